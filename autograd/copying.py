@@ -1,0 +1,61 @@
+"""Pickling and copying a graph of any depth.
+
+Left alone, `pickle` and `deepcopy` would recurse from a node into its inputs. So a node first
+hands over all its ancestors, oldest first: by the time each is reached, its inputs are done.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+from weakref import WeakValueDictionary
+
+from .value import NO_GRADIENT, Value, next_serial
+
+_FIELDS = ("_data", "label", "op", "_left", "_right", "_x", "_y", "_out")
+
+
+class _Ancestors(list[Value]):
+    """Alive for as long as the pickler remembers it, and so are its entries in `_listed`."""
+
+    waiting: set[Value]
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        return list, (list(self),)
+
+
+_listed: WeakValueDictionary[int, _Ancestors] = WeakValueDictionary()
+
+
+def _ancestors(root: Value) -> _Ancestors | None:
+    """Those not handed over yet, so that many nodes of one graph cost no more than the graph."""
+    listing = _listed.get(id(root))
+    if listing is not None and root in listing.waiting:
+        listing.waiting.remove(root)
+        return None
+    another_pickler = listing is not None  # no pickler asks about a node twice
+    found, seen = [root], {root}
+    for node in found:
+        for source in node.inputs:
+            if source.op and source not in seen and (another_pickler or id(source) not in _listed):
+                seen.add(source)
+                found.append(source)
+    ancestors = _Ancestors(sorted(found[1:], key=lambda node: node._serial))
+    ancestors.waiting = set(ancestors)
+    _listed.update((id(node), ancestors) for node in found)
+    return ancestors
+
+
+def take_apart(node: Value) -> tuple[Any, ...]:
+    fields = {name: getattr(node, name) for name in _FIELDS if hasattr(node, name)}
+    fields |= getattr(node, "__dict__", {})  # a subclass's own
+    if node.grad is not NO_GRADIENT:
+        fields["grad"] = node.grad
+    return _put_together, (_ancestors(node) if node.op else None, type(node), fields)
+
+
+def _put_together(ancestors: object, kind: type[Value], fields: dict[str, Any]) -> Value:
+    node = object.__new__(kind)
+    node.grad, node._serial = NO_GRADIENT, next_serial()
+    for name, field in fields.items():
+        setattr(node, name, field)
+    return node

@@ -1,0 +1,1 @@
+"""Showing the work: pictures, derivations and marking."""

@@ -1,0 +1,39 @@
+"""Neural networks built from `autograd`'s Values.
+
+>>> from nn import MLP, fit
+>>> xor = MLP(2, [8, 1], activation="tanh", seed=0)
+>>> rows = [[0, 0], [0, 1], [1, 0], [1, 1]]
+>>> history = fit(xor, rows, [0, 1, 1, 0], epochs=1000)
+>>> (xor.predict(rows) > 0.5).tolist()
+[False, True, True, False]
+"""
+
+from .losses import (
+    binary_cross_entropy_with_logits,
+    cross_entropy,
+    hinge,
+    log_loss,
+    mse,
+    squared_error,
+)
+from .modules import MLP, Layer, Module, Neuron
+from .optimizers import SGD, Adam, Optimizer
+from .training import History, fit
+
+__all__ = [
+    "MLP",
+    "SGD",
+    "Adam",
+    "History",
+    "Layer",
+    "Module",
+    "Neuron",
+    "Optimizer",
+    "binary_cross_entropy_with_logits",
+    "cross_entropy",
+    "fit",
+    "hinge",
+    "log_loss",
+    "mse",
+    "squared_error",
+]
