@@ -7,7 +7,10 @@
 12.0
 """
 
+from typing import TYPE_CHECKING
+
 from .functional import grad, gradcheck, value_and_grad
+from .lazy import lazy_names
 from .op import Op
 from .ops import (
     atan,
@@ -34,15 +37,37 @@ from .ops import (
 )
 from .value import Value
 
+if TYPE_CHECKING:
+    from .compiler.jit import jit
+    from .show.check import check
+    from .show.draw import draw
+    from .show.explain import explain
+    from .show.steps import steps
+else:
+    __getattr__, __dir__ = lazy_names(
+        __name__,
+        {
+            "jit": ".compiler.jit",
+            "check": ".show.check",
+            "draw": ".show.draw",
+            "explain": ".show.explain",
+            "steps": ".show.steps",
+        },
+    )
+
 __all__ = [
     "Op",
     "Value",
     "atan",
+    "check",
     "cos",
     "dot",
+    "draw",
     "exp",
+    "explain",
     "grad",
     "gradcheck",
+    "jit",
     "leaky_relu",
     "log",
     "log1p",
@@ -56,6 +81,7 @@ __all__ = [
     "softmax",
     "softplus",
     "sqrt",
+    "steps",
     "sum",
     "tan",
     "tanh",

@@ -8,6 +8,10 @@
 [False, True, True, False]
 """
 
+from typing import TYPE_CHECKING
+
+from autograd.lazy import lazy_names
+
 from .losses import (
     binary_cross_entropy_with_logits,
     cross_entropy,
@@ -20,6 +24,25 @@ from .modules import MLP, Layer, Module, Neuron
 from .optimizers import SGD, Adam, Optimizer
 from .training import History, fit
 
+if TYPE_CHECKING:
+    from .diagram import draw_network
+    from .plots import plot_boundary, plot_fit, plot_gradients
+    from .solution import solve
+    from .storage import load, save
+else:
+    __getattr__, __dir__ = lazy_names(
+        __name__,
+        {
+            "draw_network": ".diagram",
+            "plot_boundary": ".plots",
+            "plot_fit": ".plots",
+            "plot_gradients": ".plots",
+            "solve": ".solution",
+            "load": ".storage",
+            "save": ".storage",
+        },
+    )
+
 __all__ = [
     "MLP",
     "SGD",
@@ -31,9 +54,16 @@ __all__ = [
     "Optimizer",
     "binary_cross_entropy_with_logits",
     "cross_entropy",
+    "draw_network",
     "fit",
     "hinge",
+    "load",
     "log_loss",
     "mse",
+    "plot_boundary",
+    "plot_fit",
+    "plot_gradients",
+    "save",
+    "solve",
     "squared_error",
 ]
