@@ -1,0 +1,28 @@
+"""Writing a file so that a failure half way leaves the old one."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from pathlib import Path
+from uuid import uuid4
+
+
+def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
+    """Replace the file with `data` in one step. It keeps its permissions, and links to it hold."""
+    target = Path(os.path.realpath(Path(path).expanduser()))
+    draft = target.parent / f".{uuid4().hex}.tmp"  # in the same folder, or the move is a copy
+    try:
+        with open(draft, "xb") as file:
+            if target.exists():
+                open(target, "ab").close()  # a move alone would go over a read-only file
+                shutil.copymode(target, draft)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, target)
+    except OSError as error:  # name the user's file, not the draft
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+    finally:
+        if draft.exists():
+            draft.unlink()

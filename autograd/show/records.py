@@ -1,0 +1,152 @@
+"""A calculation as a list of steps. Every view reads this one list, so they cannot disagree."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from operator import attrgetter
+
+from ..op import Op
+from ..value import Value, gradients, local_slopes, recorded, topological_order
+from .names import variable_names
+
+Chosen = Value | str | Iterable[Value | str]
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class Record:
+    """One node. The three lists have an entry for each operand."""
+
+    node: Value
+    name: str  # its label, else its variable, else a made-up v1, v2, ...; labels may repeat
+    named: bool  # False where the name is made up
+    op: Op | None  # None for a leaf
+    value: float  # as recorded, whatever has happened to `.data` since
+    gradient: float  # of the root, by this node
+    operands: list[Record | float]  # a plain number is a constant, or a node left out
+    numbers: list[float]  # the operands' values, as recorded
+    slopes: list[float | None]  # None for a constant, and where there is no path
+
+    @property
+    def inputs(self) -> list[Record]:
+        """The operands that are nodes."""
+        return [operand for operand in self.operands if isinstance(operand, Record)]
+
+
+def records(
+    root: Value,
+    limit: int,
+    advice: str = "give it a smaller part of the calculation",
+    *,
+    only: Chosen | None = None,
+    depth: int | None = None,
+    stored: bool = False,
+) -> list[Record]:
+    """A record for each node behind `root`, in the order of calculation, so `root` is last.
+
+    Past `limit` nodes it raises a ValueError that ends in `advice`. `only` keeps the paths to some
+    nodes, and `depth` the nodes within so many ops of the root. Gradients are worked out afresh,
+    unless the `stored` ones are wanted; then an infinite slope is no error either.
+
+    >>> x = Value(3)
+    >>> y = x * x + 1
+    >>> [(r.name, r.value, r.gradient, r.slopes) for r in records(y, limit=10)]
+    [('x', 3.0, 6.0, []), ('v1', 9.0, 1.0, [3.0, 3.0]), ('y', 10.0, 1.0, [1.0, None])]
+    """
+    if not isinstance(root, Value):
+        raise TypeError(f"expected one Value, such as a loss, got {type(root).__name__}")
+    variables = variable_names(root)
+    within = None if only is None else _on_paths(root, only, variables)
+    nodes = walk(root, limit, advice, within, depth)
+    slope_of_root = {node: node.grad for node in nodes} if stored else gradients(root)
+    given = {node: str(node.label or variables.get(node, "")) for node in nodes}
+    taken = set(given.values())
+    spare = (name for n in itertools.count(1) if (name := f"v{n}") not in taken)
+    made: dict[Value | None, Record] = {}
+    for node in nodes:
+        sources, numbers = recorded(node)
+        slopes = _slopes_or_infinity(node) if stored else local_slopes(node)
+        for source, x in zip(sources, numbers):
+            if source in made and made[source].op is None:
+                made[source].value = x  # a leaf's number is recorded by the nodes that use it
+        made[node] = Record(
+            node,
+            name=given[node] or next(spare),
+            named=bool(given[node]),
+            op=node.op,
+            value=node._out if node.op else node.data,
+            gradient=slope_of_root[node],
+            operands=[made.get(source, x) for source, x in zip(sources, numbers)],
+            numbers=list(numbers),
+            slopes=[s if source in made else None for source, s in zip(sources, slopes)],
+        )
+    return list(made.values())
+
+
+def walk(
+    root: Value, limit: int, advice: str, within: set[Value] | None = None, depth: int | None = None
+) -> list[Value]:
+    """As `topological_order`, but it stops at the first node past `limit`."""
+    found, distance = [root], {root: 0}
+    for node in found:
+        for source in () if distance[node] == depth else recorded(node)[0]:
+            if source is None or source in distance or not (within is None or source in within):
+                continue
+            if len(found) >= limit:
+                raise ValueError(f"this graph has more than {limit:,} nodes, the limit: {advice}")
+            distance[source] = distance[node] + 1
+            found.append(source)
+    return sorted(found, key=attrgetter("_serial"))
+
+
+def _on_paths(root: Value, only: Chosen, variables: dict[Value, str]) -> set[Value]:
+    order = topological_order(root)
+    kept: set[Value] = set()
+    for wanted in list(only) if isinstance(only, Iterable) and type(only) is not str else [only]:
+        if isinstance(wanted, str):
+            matches = [node for node in order if (node.label or variables.get(node)) == wanted]
+        elif isinstance(wanted, Value):
+            matches = [node for node in order if node is wanted]
+        else:
+            raise TypeError(f"only expects Values or their names, got {wanted!r:.60}")
+        if not matches:
+            raise ValueError(f"only expects nodes of this graph, and {wanted!r:.80} is not one")
+        kept.update(matches)
+    for node in order:
+        if not kept.isdisjoint(recorded(node)[0]):
+            kept.add(node)
+    return kept
+
+
+def _slopes_or_infinity(node: Value) -> list[float | None]:
+    try:
+        return list(local_slopes(node))
+    except ValueError:
+        sources = recorded(node)[0]
+    slopes: list[float | None] = [None] * len(sources)
+    for k in (k for k, source in enumerate(sources) if source is not None):
+        try:
+            slopes[k] = local_slopes(node, wanted=[i == k for i in range(len(sources))])[k]
+        except ValueError:
+            slopes[k] = math.inf
+    return slopes
+
+
+def number(x: float, digits: int = 4) -> str:
+    """`x` to `digits` decimal places, or to more where a small number would lose its figures.
+
+    >>> [number(x) for x in (2.0, -0.099775, 0.0012345, 4.248e-18, 12345678.0, -0.0, math.nan)]
+    ['2', '−0.0998', '0.00123', '4.25e−18', '1.2346e7', '0', 'NaN']
+    """
+    if x == 0 or not math.isfinite(x):
+        return {0: "0", math.inf: "∞", -math.inf: "−∞"}.get(x, "NaN")
+    places = digits if abs(x) >= 1 else max(digits - 2, 0)  # after the first figure
+    figures, _, exponent = f"{x:.{places}e}".partition("e")
+    power, suffix = int(exponent), f"e{int(exponent)}"
+    if -4 <= power < 6:
+        figures, suffix = f"{x:.{max(digits, places - power)}f}", ""
+    if "." in figures:
+        figures = figures.rstrip("0").rstrip(".")
+    return (figures + suffix).replace("-", "−")
