@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 
 from ..op import Op
-from ..value import Value, gradients, local_slopes, recorded, topological_order
+from ..value import _UNREACHED, Value, gradients, local_slopes, recorded, topological_order
 from .names import variable_names
 
 Chosen = Value | str | Iterable[Value | str]
@@ -27,7 +27,7 @@ class Record:
     gradient: float  # of the root, by this node
     operands: list[Record | float]  # a plain number is a constant, or a node left out
     numbers: list[float]  # the operands' values, as recorded
-    slopes: list[float | None]  # None for a constant, and where there is no path
+    slopes: list[float | None]  # None for a constant, and where no path leads on to the root
 
     @property
     def inputs(self) -> list[Record]:
@@ -67,7 +67,8 @@ def records(
     made: dict[Value | None, Record] = {}
     for node in nodes:
         sources, numbers = recorded(node)
-        slopes = _slopes_or_infinity(node) if stored else local_slopes(node)
+        untaken = slope_of_root[node] is _UNREACHED
+        slopes = [None] * len(sources) if untaken else _slopes_or_infinity(node)
         for source, x in zip(sources, numbers):
             if source in made and made[source].op is None:
                 made[source].value = x  # a leaf's number is recorded by the nodes that use it
