@@ -103,21 +103,20 @@ def walk(
 
 
 def _on_paths(root: Value, only: Chosen, variables: dict[Value, str]) -> set[Value]:
-    order = topological_order(root)
+    wanted = list(only) if isinstance(only, Iterable) and not isinstance(only, str) else [only]
+    if not wanted or not all(isinstance(one, (Value, str)) for one in wanted):
+        raise TypeError(f"only expects one or more Values or names, got {only!r:.60}")
+    chosen: set[object] = set(wanted)
+    met: set[object] = set()
     kept: set[Value] = set()
-    for wanted in list(only) if isinstance(only, Iterable) and type(only) is not str else [only]:
-        if isinstance(wanted, str):
-            matches = [node for node in order if (node.label or variables.get(node)) == wanted]
-        elif isinstance(wanted, Value):
-            matches = [node for node in order if node is wanted]
-        else:
-            raise TypeError(f"only expects Values or their names, got {wanted!r:.60}")
-        if not matches:
-            raise ValueError(f"only expects nodes of this graph, and {wanted!r:.80} is not one")
-        kept.update(matches)
-    for node in order:
-        if not kept.isdisjoint(recorded(node)[0]):
+    for node in topological_order(root):
+        if node in chosen or (node.label or variables.get(node)) in chosen:
+            met.update((node, node.label or variables.get(node)))
             kept.add(node)
+        elif not kept.isdisjoint(recorded(node)[0]):
+            kept.add(node)
+    if missing := [one for one in wanted if one not in met]:
+        raise ValueError(f"only expects nodes of this graph, and {missing[0]!r:.80} is not one")
     return kept
 
 
@@ -143,7 +142,7 @@ def number(x: float, digits: int = 4) -> str:
     """
     if x == 0 or not math.isfinite(x):
         return {0: "0", math.inf: "∞", -math.inf: "−∞"}.get(x, "NaN")
-    places = digits if abs(x) >= 1 else max(digits - 2, 0)  # after the first figure
+    places = digits if abs(x) >= 1 else max(digits - 2, int(digits > 1))  # after the first figure
     figures, _, exponent = f"{x:.{places}e}".partition("e")
     power, suffix = int(exponent), f"e{int(exponent)}"
     if -4 <= power < 6:
