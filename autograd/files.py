@@ -11,6 +11,8 @@ from uuid import uuid4
 def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
     """Replace the file with `data` in one step. It keeps its permissions, and links to it hold."""
     target = Path(os.path.realpath(Path(path).expanduser()))
+    if target.exists() and not target.is_file():  # a folder, or a device that a move would destroy
+        raise OSError(f"expected the path of a regular file, got '{path}'")
     draft = target.parent / f".{uuid4().hex}.tmp"  # in the same folder, or the move is a copy
     try:
         with open(draft, "xb") as file:

@@ -34,7 +34,8 @@ def draw_network(
 ) -> Picture:
     """An MLP, Layer or Neuron with its weights on the lines, and given `x` its activations.
 
-    Given a target `y` too, the lines show the gradients of `loss` instead of the weights.
+    Given a target `y` too, the lines show the gradients of `loss` instead of the weights. Between wide
+    layers only colour and width fit, and of a layer of over ten only the ends show.
 
     >>> model = MLP.from_weights([[[2], [-3]]], [1])
     >>> "W1_21 = −3" in draw_network(model).svg, "−7" in draw_network(model, [2, 4]).svg

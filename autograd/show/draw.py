@@ -79,14 +79,17 @@ def graph_of(
     arrows = Scale(_flow(record, k) for record in shown for k, _ in edges_into(record))
     coloured = any(_gradient(record) is not None for record in shown)
     caption = "Arrows: local derivative." + " Colour and width: gradient." * coloured
+    cut = {record for record in shown if len(record.inputs) < len(record.node.inputs)}
+    caption = "Dashed: inputs left out. " * bool(cut) + caption
     graph = canvas("dot", caption, key=coloured)
-    graph.attr(rankdir=rankdir, nodesep="0.22", ranksep="0.3", ordering="in")
+    graph.attr(rankdir=rankdir, nodesep="0.22", ranksep="0.3")
+    if sum(len(record.inputs) for record in shown) < len(shown):
+        graph.attr(ordering="in")  # operands as written, which in a tree costs no crossing
     graph.node_attr.update(shape="box", margin="0.08,0.05")
     graph.edge_attr.update(arrowsize="0.6")
     for (record, box), width in zip(ids.items(), room or [0] * len(ids)):
-        cut = len(record.inputs) < len(record.node.inputs)
         look = boxes.shape(_gradient(record) if math.isfinite(record.value) else math.nan)
-        style = "rounded,filled" + ",dashed" * cut
+        style = "rounded,filled" + ",dashed" * (record in cut)
         graph.node(box, _label(record, digits, width), id=box, style=style, **look)
         for k, source in edges_into(record):
             slope = record.slopes[k]

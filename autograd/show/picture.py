@@ -57,7 +57,7 @@ class Picture:
         return int(width) * 4 // 3, int(height) * 4 // 3
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a file that ends in .svg, .png, .pdf or .dot."""
+        """Write a file that ends in .svg, .png, .pdf or .dot. A PNG is at most 9,600 pixels."""
         kind = Path(path).suffix.lower()[1:]
         if kind in ("png", "pdf"):
             write_atomically(path, render(self.source, kind))
@@ -82,7 +82,7 @@ class Picture:
         return self.svg
 
     def __repr__(self) -> str:
-        return f"<Picture of {self.description}: show it in a notebook, or .save('graph.svg')>"
+        return "<Picture: show it in a notebook, or .save('graph.svg')>"
 
 
 def render(source: str, kind: str) -> bytes:
@@ -101,7 +101,7 @@ def render(source: str, kind: str) -> bytes:
         finally:  # on Ctrl-C too
             child.kill()
             child.wait()
-    if child.returncode or b"Error:" in complaints:  # after a bad label it carries on, and exits 0
+    if child.returncode or re.search(rb"(?m)^Error", complaints):  # after a bad label it exits 0
         said = complaints.decode(errors="replace").strip()[-500:]
         raise RuntimeError(f"Graphviz failed with exit code {child.returncode}: {said}")
     return drawing

@@ -51,8 +51,7 @@ class Stepper:
         )
 
     def __repr__(self) -> str:
-        about = self.picture.description
-        return f"<Steps through {about}: show them in a notebook, or .save('steps.html')>"
+        return "<Stepper: show it in a notebook, or .save('steps.html')>"
 
 
 def steps(
@@ -91,7 +90,7 @@ def steps(
 
 
 def _forward(ids: dict[Record, str], digits: int) -> Iterator[Frame]:
-    given = [record for record in ids if record.op is None]
+    given = [record for record in ids if not record.inputs]
     listed = [f"{one_line(r.name)} = {number(r.value, digits)}" for r in given[:8]]
     yield {
         "title": "Forward pass: the inputs",
@@ -99,7 +98,7 @@ def _forward(ids: dict[Record, str], digits: int) -> Iterator[Frame]:
         "values": [ids[record] for record in given],
     }
     for record, box in ids.items():
-        if record.op is not None:
+        if record.inputs:
             name = one_line(record.name)
             sides = ["".join(formula(record, digits, in_numbers=yes)) for yes in (False, True)]
             sides.append(f"= {number(record.value, digits)}")
@@ -139,9 +138,11 @@ def _backward(ids: dict[Record, str], digits: int) -> Iterator[Frame]:
         before, contribution = totals.get(source, 0.0), record.gradient * slope
         totals[source] = before + contribution
         kind = "total" if last[source] == (record, k) else "running total"
+        which = f", as operand {k + 1}" if record.operands.count(source) > 1 else ""
         addend = f"({n(contribution)})" if contribution < 0 else n(contribution)
+        route = f"from {one_line(record.name)} to {one_line(source.name)}"
         yield {
-            "title": f"Backward pass: from {one_line(record.name)} to {one_line(source.name)}",
+            "title": f"Backward pass: {route}{which}",
             "terms": [
                 [f"upstream {d(root, record)}", n(record.gradient)],
                 ["", "×"],
@@ -158,7 +159,7 @@ def _backward(ids: dict[Record, str], digits: int) -> Iterator[Frame]:
             "arrow": f"{ids[record]}e{k}",
             "lit": [ids[source], ids[record], f"{ids[record]}e{k}"],
         }
-    leaves = [f"{d(root, r)} = {n(r.gradient)}" for r in shown if r.op is None]
+    leaves = [f"{d(root, r)} = {n(r.gradient)}" for r in shown if not r.inputs]
     yield {
         "title": "Done: every gradient",
         "words": ",  ".join(leaves[:8] + ["…"] * (len(leaves) > 8)),
