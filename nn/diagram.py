@@ -34,8 +34,8 @@ def draw_network(
 ) -> Picture:
     """An MLP, Layer or Neuron with its weights on the lines, and given `x` its activations.
 
-    Given a target `y` too, the lines show the gradients of `loss` instead of the weights. Between wide
-    layers only colour and width fit, and of a layer of over ten only the ends show.
+    Given a target `y` too, the lines show the gradients of `loss` instead. Between wide layers
+    only colour and width fit, and a layer of more than ten neurons shows just its ends.
 
     >>> model = MLP.from_weights([[[2], [-3]]], [1])
     >>> "W1_21 = −3" in draw_network(model).svg, "−7" in draw_network(model, [2, 4]).svg
@@ -60,13 +60,15 @@ def draw_network(
         for layer, (before, after) in zip(neurons, pairwise(columns))
     ]
     sheet = _Sheet(columns, weights, slopes, digits)
+    names = [n.names[1] for layer in neurons for n in layer] + [x.label for x in activations[0]]
+    widest = _half_width(names)
     sheet.heading(0, "input", str(widths[0]))
     sheet.circles(0, [f"x{i + 1}" for i in range(widths[0])], activations[0])
     for k, layer in enumerate(layers, 1):
         kind = one_line(display_name(layer.activation))
-        sheet.lines(k, weights[k - 1])
-        sheet.heading(k, "output" if k == len(layers) else f"hidden {k}", f"{widths[k]} × {kind}")
+        sheet.left += sheet.lines(k, weights[k - 1], widest)
         sheet.circles(k, [n.names[kind != "linear"] for n in neurons[k - 1]], activations[k])
+        sheet.heading(k, "output" if k == len(layers) else f"hidden {k}", f"{widths[k]} × {kind}")
         if counts[k - 1] <= MOST_LABELS:
             sheet.biases(k, neurons[k - 1])
     return Picture(sheet.graph.source, f"a {'-'.join(map(str, widths))} network")
@@ -105,17 +107,16 @@ class _Sheet:
 
     def circles(self, k: int, names: list[str], activations: list[Value]) -> None:
         for j, height in self.columns[k].items():
-            name, figures, look = names[j], [], self.scale.shape(None)
+            name, figures, look = one_line(names[j]), [], self.scale.shape(None)
             if activations:
-                name, a = activations[j].label or name, activations[j].data
-                figures = [text(number(a, self.digits), INK, 13)]
+                name, a = one_line(activations[j].label) or name, activations[j].data
+                figures = [number(a, self.digits)]
                 if (k and a == 0) or not math.isfinite(a):  # a silent ReLU is grey
                     look = self.scale.shape(a)
-            look.update(
-                shape="circle", style="filled", width=f"{RADIUS / 36:.3f}", fixedsize="shape"
-            )
-            title = text(one_line(name), INK, 12, bold=True)
-            self.put(f"n{k}_{j}", self.left, height, title, *figures, **look)
+            half = _half_width([name, *figures])
+            look.update(width=f"{half / 36:.3f}", height=f"{RADIUS / 36:.3f}", fixedsize="shape")
+            rows = [text(name, INK, 12, bold=True), *(text(x, INK, 13) for x in figures)]
+            self.put(f"n{k}_{j}", self.left, height, *rows, shape="oval", style="filled", **look)
         if hidden := len(names) - len(self.columns[k]):
             self.put(f"more{k}", self.left, 0, text(f"{hidden:,} more", QUIET, 12), **_ON_PAPER)
 
@@ -125,26 +126,26 @@ class _Sheet:
                 words = text(self.words(bias, named=True), QUIET, 11)
                 self.put(f"b{k}_{j}", self.left, height - RADIUS - 11, words, **_ON_PAPER)
 
-    def lines(self, k: int, weights: Weights) -> None:
-        """Join column k to the one before it, and move on to where it stands."""
+    def lines(self, k: int, weights: Weights, widest: float) -> float:
+        """Join column k to the one before it, and return how far apart they must be."""
         few = len(weights) <= MOST_LABELS
         looks = {
             ij: self.scale.line(self.figure(w), 4.0 if few else 2.2) for ij, w in weights.items()
         }
         for (i, j), look in looks.items():
             self.graph.edge(f"n{k - 1}_{i}", f"n{k}_{j}", **look)
-        gap = max(170.0, 0.8 * self.top)
+        gap = max(120 + 2 * widest, 0.8 * self.top)
         if few:
             ends = {(i, j): (self.columns[k - 1][i], self.columns[k][j]) for i, j in weights}
             labels = {ij: self.words(w, len(weights) <= MOST_NAMES) for ij, w in weights.items()}
             along = _clearest(list(ends.values()))
-            reach = RADIUS + 26 + 3.3 * max(map(len, labels.values()))
+            reach = widest + 26 + 3.3 * max(map(len, labels.values()))
             gap = max(gap, reach / min(along, 1 - along))
             for (i, j), (start, end) in ends.items():
                 x, y = self.left + along * gap, start + along * (end - start)
                 edge = {**_ON_PAPER, "color": looks[i, j]["color"], "margin": "0.04,0"}
                 self.put(f"w{k}_{i}_{j}", x, y, text(labels[i, j], INK, 12), **edge)
-        self.left += gap
+        return gap
 
 
 def _layers(model: Module) -> Sequence[Layer | Neuron]:
@@ -175,6 +176,11 @@ def _run(
         return columns, None
     check_pairing(loss, prediction)
     return columns, gradients(loss(prediction, y))
+
+
+def _half_width(words: list[str]) -> float:
+    """A circle's radius, or more where long words stretch it."""
+    return max(RADIUS, 3.9 * max(len(one_line(word)) for word in words) + 2)
 
 
 def _heights(width: int) -> Column:

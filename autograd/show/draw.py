@@ -6,15 +6,15 @@ import math
 from collections.abc import Iterator, Sequence
 from numbers import Integral
 
-from .. import limits, ops
+from .. import limits
 from ..value import NO_GRADIENT, Value
+from .notation import BREAK, symbol, write
 from .palette import FAINT, INK, QUIET, Scale, canvas
 from .picture import Picture, one_line, table, text
 from .records import Chosen, Record, number, records
 
 UNKNOWN = "?"  # a gradient that no backward pass has worked out yet
-SIGNS = {"*": "×", "-": "−", "**": "^"}
-MOST_TERMS = 6  # that a box spells out
+MOST_TERMS = 7  # that a box spells out
 LINE = 18  # characters in a line of a box
 
 
@@ -39,7 +39,7 @@ def draw(
     >>> y = (w * x + 5).tanh()
     >>> y.backward()
     >>> picture = draw(y, digits=2)
-    >>> "w × x" in picture.svg, "−1.26" in picture.svg
+    >>> "w·x" in picture.svg, "−1.26" in picture.svg
     (True, True)
     """
     if depth is not None:
@@ -141,38 +141,14 @@ def _label(record: Record, digits: int, room: int) -> str:
 
 
 def formula(record: Record, digits: int, *, in_numbers: bool = False) -> list[str]:
-    """The node's one op, such as `= a × b`, in pieces between which a line may break."""
-    if (op := record.op) is None:
+    """The node's one op, such as `= a + b`, in pieces between which a line may break."""
+    if record.op is None:
         return []
-    infix = op.symbol and len(record.operands) <= 2
-
-    def operand(k: int, bare: bool = False) -> str:
-        x = record.operands[k]
-        if isinstance(x, Record) and not in_numbers:
-            word = one_line(x.name)
-            compound = any(sign in word for sign in " +-−*×/^")
-        else:
-            word = number(record.numbers[k], digits)
-            compound = word.startswith("−") and (k > 0 or op in (ops.power, ops.negate))
-        return f"({word})" if compound and not bare else word
-
-    count = len(record.operands)
-    sign = SIGNS.get(op.symbol, one_line(op.symbol))
-    if infix and count == 1:
-        return [f"= {sign}{operand(0)}"]
-    if infix:
-        return [f"= {operand(0)}", f"^{operand(1)}" if op is ops.power else f" {sign} {operand(1)}"]
-    if op is ops.weighted_sum:
-        half = count // 2
-        terms = [f"{operand(k)} × {operand(half + k)}" for k in _some(half)]
-        terms += [operand(count - 1)] * (count % 2)
-        terms[2:2] = ["…"] * (half > MOST_TERMS)
-        return [f"{' +' if k else '='} {term}" for k, term in enumerate(terms)]
-    terms = [operand(k, bare=True) for k in _some(count)]
-    terms[2:2] = ["…"] * (count > MOST_TERMS)
-    terms[0] = f"= {one_line(op.name)}({terms[0]}"
-    return [f"{term}, " for term in terms[:-1]] + [f"{terms[-1]})"]
-
-
-def _some(count: int) -> Sequence[int]:
-    return range(count) if count <= MOST_TERMS else (0, 1, count - 1)
+    terms = [
+        symbol(x.name) if isinstance(x, Record) and not in_numbers else as_recorded
+        for x, as_recorded in zip(record.operands, record.numbers)
+    ]
+    pieces = f"= {write(record.op, terms, digits).marked_text}".split(BREAK)
+    if len(pieces) > MOST_TERMS:
+        pieces[2:-1] = ["…, " if pieces[0].endswith(", ") else "+ … "]
+    return pieces

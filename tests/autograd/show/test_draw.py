@@ -59,7 +59,7 @@ def test_the_graph_is_the_maths_as_written():
     picture = draw(y)
     assert [box.words[:-4] for box in boxes(picture).values()] == [
         ["a"],
-        ["square", "= a × a"],
+        ["square", "= a·a"],
         ["y", "= 10 − square"],
     ]
     assert sorted(edge.words[0] for edge in parts(picture, "edge").values()) == ["3", "3", "−1"]
@@ -71,9 +71,9 @@ def test_the_graph_is_the_maths_as_written():
         (lambda x: (-2) ** x, "= (−2)^x"),
         (lambda x: x - -2, "= x − (−2)"),
         (lambda x: -x.named("a+b"), "= −(a+b)"),
-        (lambda x: dot([x, 3], [2, x], 1), "= x × 2 + 3 × x + 1"),
-        (lambda x: dot([x] * 9, range(9), 7), "= x × 0 + x × 1 + … + x × 8 + 7"),
-        (lambda x: autograd.sum([x, *range(50)]), "= sum(x, 0, …, 49)"),
+        (lambda x: dot([x, 3], [2, x], 1), "= x·2 + 3·x + 1"),
+        (lambda x: dot([x] * 9, range(9), 7), "= x·0 + x·1 + … + 7"),
+        (lambda x: autograd.mean([x, *range(50)]), "= mean(x, 0, …, 49)"),
         (Op("<cube>", lambda x: x**3, lambda x, out: 3 * x**2), "= <cube>(x)"),
     ],
 )
@@ -146,7 +146,7 @@ AS_TYPED += ['"', "&amp;", "&#60;", "]]>", "<b></b>", "-->", 'charset="x"', "θ�
 def test_labels_appear_as_typed():
     found = boxes(draw(autograd.mean(Value(1, label=x).exp().named("e") for x in AS_TYPED)))
     assert set(AS_TYPED) <= found.keys()
-    for label in r"\Nabla", "a<b & c":
+    for label in r"\Nabla", "a<b&c":
         assert boxes(draw(Value(1, label=label).exp()))["v1"].words[1] == f"= exp({label})"
 
 

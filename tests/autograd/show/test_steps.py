@@ -55,7 +55,7 @@ def test_a_saved_page_fills_in_the_values_one_by_one(page, tmp_path):
     page.goto((tmp_path / "steps.html").as_uri())
     assert (figures(page, "n0"), figures(page, "n1")) == (["2", "?"], ["?", "?"])
     page.click("#next")
-    assert page.inner_text("#words") == "square = x × x = 2 × 2 = 4"
+    assert page.inner_text("#words") == "square = x·x = 2·2 = 4"
     assert (figures(page, "n1"), figures(page, "n2")) == (["4", "?"], ["?", "?"])
     page.click("#back")
     assert figures(page, "n1") == ["?", "?"]
