@@ -29,10 +29,10 @@ _listed: WeakValueDictionary[int, _Ancestors] = WeakValueDictionary()
 def _ancestors(root: Value) -> _Ancestors | None:
     """Those not handed over yet, so that many nodes of one graph cost no more than the graph."""
     listing = _listed.get(id(root))
-    if listing is not None and root in listing.waiting:
+    if listing is not None and root in listing.waiting and listing.waiting.isdisjoint(root.inputs):
         listing.waiting.remove(root)
         return None
-    another_pickler = listing is not None  # no pickler asks about a node twice
+    another_pickler = listing is not None  # no pickler asks about a node twice, or out of turn
     found, seen = [root], {root}
     for node in found:
         for source in node.inputs:

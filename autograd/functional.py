@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from contextvars import ContextVar
 from typing import Any
 
@@ -135,34 +136,44 @@ def gradcheck(f: Callable[..., Any], *args: Any, tolerance: float = 1e-6) -> boo
     given, shape = flatten(args)
     point = [x.data if isinstance(x, Value) else as_float(x) for x in given]
     names = [
-        f"argument {i}" + (f"[{j}]" if flatten(arg)[1] else "")
-        for i, arg in enumerate(args)
-        for j in range(len(flatten(arg)[0]))
+        f"argument {i}" + (f"[{j}]" if arranged else "")
+        for i, (numbers, arranged) in enumerate(map(flatten, args))
+        for j in range(len(numbers))
     ]
 
     def at(numbers: Sequence[Value]) -> Value:
         return _single(f(*unflatten(numbers, shape)))
 
-    def nudged(i: int, by: float) -> float:
-        return at([Value(x + by * (j == i)) for j, x in enumerate(point)]).data
+    def difference(i: int, step: float) -> float:
+        above, below = (
+            at([Value(x + by if j == i else x) for j, x in enumerate(point)]).data
+            for by in (step, -step)
+        )
+        return (above - below) / (2 * step)
 
-    for i, slope in enumerate(grad(at)(point)):
-        analytic, numeric = _single(slope).data, math.nan
+    variables = [Value(x) for x in point]
+    slopes = gradients(at(variables))
+    # How far rounding can move f: each node's last digit, times its effect on the result.
+    effects = (abs(slope) * math.ulp(node.data) for node, slope in slopes.items())
+    rounding = sum(filter(math.isfinite, effects))
+
+    for i, x in enumerate(point):
+        analytic = slopes.get(variables[i], 0.0)
+        estimates = []  # each with its own likely error
         # No one step suits every function: a long one meets curves and edges, a short one noise.
-        size = abs(point[i]) or 1.0
-        for step in (1e-4 * size, 1e-7 * size, 1e-7, 1e-5):
-            try:
-                above, below = nudged(i, step), nudged(i, -step)
-            except (ValueError, ArithmeticError):
-                continue
-            numeric = (above - below) / (2 * step)
-            noise = min(4 * math.ulp(max(abs(above), abs(below))) / step, tolerance)
-            floor = 0.0 if analytic else 1e-9  # a difference is seldom exactly flat
-            if math.isclose(analytic, numeric, rel_tol=tolerance, abs_tol=noise + floor):
-                break
+        for step in [size * h for size in (abs(x) or 1.0, 1.0) for h in (1e-5, 1e-4, 1e-7)]:
+            with suppress(ValueError, ArithmeticError):
+                numeric = difference(i, step)
+                if numeric and math.isclose(analytic, numeric, rel_tol=tolerance):
+                    break
+                error = abs(numeric - difference(i, 2 * step)) + 2 * rounding / step
+                estimates += [(error, numeric)] if math.isfinite(error) else []
         else:
-            raise AssertionError(
-                f"{names[i]} at {point[i]!r}: the gradient is {analytic!r}, "
-                f"but central differences give {numeric!r}"
-            )
+            error, numeric = min(estimates, default=(0.0, math.nan))
+            excused = min(error, max(tolerance, 0.01 * abs(numeric)))  # noise cannot excuse all
+            if not abs(analytic - numeric) <= excused:
+                raise AssertionError(
+                    f"{names[i]} at {x!r}: the gradient is {analytic!r}, "
+                    f"but central differences give {numeric!r} (give or take {error:.1g})"
+                )
     return True
