@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
-from autograd import Op, Value, exp, log, logsumexp, mean, ops, relu, softplus, where
+from autograd import Op, Value, exp, log, logsumexp, maximum, mean, ops, relu, softplus, where
 from autograd.containers import flatten
 from autograd.op import as_float
 from autograd.value import current_tracer
@@ -57,12 +58,14 @@ def cross_entropy(prediction: Any, target: Any) -> Any:
             "cross_entropy expects a logit for each class, got one; "
             "for a single logit use binary_cross_entropy_with_logits"
         )
-    if len(targets := _numbers(target)) > 1:
-        pairs = _probabilities("cross_entropy", logits, targets)
-        whole = logsumexp(logits)
-        return ops.sum(t * where(t == 0, 0.0, whole - z) for z, t in pairs)
+    # Any shift of the logits gives the same loss. These keep a small one from being rounded away.
+    if len(targets := _numbers(target)) != 1:
+        top = reduce(maximum, map(ops.constant, logits))
+        pairs = _probabilities("cross_entropy", [z - top for z in logits], targets)
+        whole = logsumexp(z for z, _ in pairs)
+        return ops.sum(_times(t, whole - z) for z, t in pairs)
     chosen = _pick("cross_entropy", logits, targets[0])
-    return logsumexp([z - chosen for z in logits])  # subtracting first keeps small losses exact
+    return logsumexp([0.0 if z is chosen else z - chosen for z in logits])
 
 
 def binary_cross_entropy_with_logits(prediction: Any, target: Any) -> Any:
@@ -112,8 +115,14 @@ def check_pairing(loss: Loss, prediction: Any) -> None:
                 )
 
 
-# log(p), where `better` is the same number without p's rounding. The gradient still goes by p.
-_steady_log = Op(
+class _SteadyLog(Op):
+    """log(p), given `better`, the same number without p's rounding. The gradient goes by p."""
+
+    def __reduce__(self) -> str:
+        return "_steady_log"  # by name, because a lambda cannot be pickled
+
+
+_steady_log = _SteadyLog(
     "log",
     lambda p, better: better,
     lambda p, better, out: exp(-better),
@@ -134,15 +143,19 @@ def _weighted_log(weight: Any, p: Any, opposite: bool = False) -> Any:
         better = -softplus(p.operands[0] if opposite else -p.operands[0])
     elif near_an_end and _is_share(p) and not opposite:
         better = p.operands[0].operands[0] - log(p.operands[1])
+    elif isinstance(weight, Value):
+        return weight * log(where((weight == 0) * (q == 0), 1.0, q))
     else:
-        return _times(weight, log(where(weight == 0, 1.0, q) if isinstance(weight, Value) else q))
-    if traced:
-        return weight * where(weight == 0, 0.0, better)
-    return _times(weight, better if better < -700 else _steady_log(q, better))  # 1 / p overflows
+        return _times(weight, log(q))
+    # Further out, the slope by p, 1 / p, would overflow on its way back.
+    return _times(weight, better if traced or better < -300 else _steady_log(q, better))
 
 
 def _times(weight: Any, x: Any) -> Any:
-    return x if not isinstance(weight, Value) and weight == 1 else weight * x
+    """weight * x, where a weight of 0 masks even an infinite x."""
+    if isinstance(weight, Value):
+        return weight * where((weight == 0) * (abs(x) == math.inf), 0.0, x)
+    return x if weight == 1 else 0.0 if weight == 0 and abs(x) == math.inf else weight * x
 
 
 def _made_by(x: Any, op: Op) -> bool:

@@ -35,7 +35,7 @@ class Module:
 
     def parameters(self) -> list[Value]:
         """The leaf Values in this module's attributes: each once, in the order of assignment."""
-        return list(dict.fromkeys(_parameters_in(vars(self).values())))
+        return list(dict.fromkeys(parameters_in(vars(self).values())))
 
     def zero_grad(self) -> None:
         for parameter in self.parameters():
@@ -48,7 +48,7 @@ class Module:
         return predict(self, rows, compiled)
 
 
-def _parameters_in(things: Iterable[Any]) -> Iterator[Value]:
+def parameters_in(things: Iterable[Any]) -> Iterator[Value]:
     for thing in things:
         if isinstance(thing, Value):
             if thing.op is None:
@@ -56,11 +56,11 @@ def _parameters_in(things: Iterable[Any]) -> Iterator[Value]:
         elif isinstance(thing, Module):
             yield from thing.parameters()
         elif isinstance(thing, (list, tuple)):
-            yield from _parameters_in(thing)
+            yield from parameters_in(thing)
         elif isinstance(thing, dict):
-            yield from _parameters_in(thing.values())
+            yield from parameters_in(thing.values())
         elif getattr(thing, "dtype", None) == "O":  # a NumPy array of Values
-            yield from _parameters_in(flatten(thing)[0])
+            yield from parameters_in(flatten(thing)[0])
 
 
 class Neuron(Module):
@@ -82,6 +82,8 @@ class Neuron(Module):
         fan_out: int = 1,
     ) -> None:
         _check_size([nin, 1])
+        if nonlin not in (True, False):
+            raise TypeError(f"nonlin is True or False; did you mean activation={nonlin!r}?")
         self.activation = ("relu" if nonlin else "linear") if activation is None else activation
         draw = initialiser(init, self.activation, nin, fan_out)
         self.w = [Value(draw(), label=f"w{i}") for i in range(1, nin + 1)]
@@ -116,9 +118,9 @@ class Neuron(Module):
         return a
 
     def parameters(self) -> list[Value]:
-        if type(self) is not Neuron:  # a subclass may have more
-            return super().parameters()
-        return list(dict.fromkeys(self.w if self.b is None else [*self.w, self.b]))
+        """The weights, the bias, and then any others, such as those of a learnt activation."""
+        rest = [item for item in vars(self).values() if item is not self.w]
+        return list(dict.fromkeys([*self.w, *parameters_in([self.b, *rest])]))
 
     def __repr__(self) -> str:
         return f"Neuron({len(self.w)}, {display_name(self.activation)})"
@@ -216,6 +218,8 @@ class MLP(Module):
         if not isinstance(nouts, Iterable) or not (widths := list(nouts)):
             raise ValueError(f"MLP expects a list of layer widths, such as [16, 1], got {nouts!r}")
         _check_size([nin, *widths])
+        if output is None:  # which a Layer would take to mean its default, relu
+            raise ValueError("output expects an activation, got None: for none, use 'linear'")
         activations = [checked_activation(activation)] * (len(widths) - 1) + [output]
         with seeded(seed):
             self.layers = [
