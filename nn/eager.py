@@ -20,6 +20,15 @@ if TYPE_CHECKING:
 _AT_ONCE = 64  # examples in one graph, so that memory does not grow with the batch
 
 
+def example_loss(model: Module, loss: Loss, x: list[Any], y: list[Any]) -> Any:
+    prediction = model(x)
+    check_pairing(loss, prediction)
+    result = loss(prediction, y[0] if len(y) == 1 else y)
+    if hasattr(result, "__len__") or result is None:
+        raise TypeError(f"a loss must be one number, got {type(result).__name__}")
+    return result
+
+
 @dataclass
 class EagerTrainer:
     model: Module
@@ -29,21 +38,13 @@ class EagerTrainer:
     targets: NDArray[Any]
     batch_size: int
 
-    def example_loss(self, x: list[Any], y: list[Any]) -> Any:
-        prediction = self.model(x)
-        check_pairing(self.loss, prediction)
-        loss = self.loss(prediction, y[0] if len(y) == 1 else y)
-        if hasattr(loss, "__len__") or loss is None:
-            raise TypeError(f"a loss must be one number, got {type(loss).__name__}")
-        return loss
-
     def step(self, rows: Sequence[int]) -> float:
         """Learn from one batch. Returns the sum of its losses, from before the update."""
         self.model.zero_grad()
         self.optimizer.zero_grad()
         total = 0.0
         for start in range(0, len(rows), _AT_ONCE):
-            part = ops.sum(map(self._loss_at, rows[start : start + _AT_ONCE]))
+            part = ops.sum(map(self.loss_at, rows[start : start + _AT_ONCE]))
             if isinstance(part, Value):
                 (part / len(rows)).backward()
                 part = part.data
@@ -53,9 +54,10 @@ class EagerTrainer:
         self.optimizer.step()
         return total
 
-    def _loss_at(self, row: int) -> Any:
+    def loss_at(self, row: int) -> Any:
         try:
-            return self.example_loss(self.inputs[row].tolist(), self.targets[row].tolist())
+            x, y = self.inputs[row].tolist(), self.targets[row].tolist()
+            return example_loss(self.model, self.loss, x, y)
         except Exception as error:
             at_row(error, row)
             raise

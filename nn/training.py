@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import random
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from numpy.typing import NDArray
 
+    from .compiled import CompiledTrainer
     from .eager import EagerTrainer
 
 ROWS_AT_ONCE = 2**16  # short epochs are ordered, and run, many at a time
@@ -83,12 +85,14 @@ def fit(
     size = len(xs) if batch_size is None else min(whole("batch_size", batch_size, least=1), len(xs))
     orders = _orders(len(xs), epochs, shuffle and size < len(xs), seed)
 
-    trainer = EagerTrainer(model, loss, optimizer, xs, ys, size)
-    if compiled and epochs:
-        from .compiled import compile_trainer
+    eager = EagerTrainer(model, loss, optimizer, xs, ys, size)
+    with ExitStack() as stack:
+        trainer: EagerTrainer | CompiledTrainer = eager
+        if compiled and epochs:
+            from .compiled import compiled_trainer
 
-        trainer = compile_trainer(trainer)
-    return History(_train(trainer, orders, Progress(epochs, progress)))
+            trainer = stack.enter_context(compiled_trainer(eager))
+        return History(_train(eager, trainer, orders, Progress(epochs, progress)))
 
 
 def _check_optimizer(optimizer: Optimizer, model: Module) -> None:
@@ -118,12 +122,17 @@ def _orders(rows: int, epochs: int, shuffle: bool, seed: int | None) -> Iterator
     return (generator.permuted(part, axis=1) if shuffle else part for part in parts)
 
 
-def _train(trainer: EagerTrainer, orders: Iterator[NDArray[Any]], bar: Progress) -> list[float]:
+def _train(
+    eager: EagerTrainer,
+    trainer: EagerTrainer | CompiledTrainer,
+    orders: Iterator[NDArray[Any]],
+    bar: Progress,
+) -> list[float]:
     import numpy as np
 
-    rows = len(trainer.inputs)
-    batches = -(-rows // trainer.batch_size)
-    undo = _undoer(trainer.optimizer)
+    rows = len(eager.inputs)
+    batches = -(-rows // eager.batch_size)
+    undo = _undoer(eager.optimizer)
     losses: list[float] = []
     pending = 0  # batches done since the last entry in `losses`
     try:
@@ -141,8 +150,8 @@ def _train(trainer: EagerTrainer, orders: Iterator[NDArray[Any]], bar: Progress)
                 pending = 0
         finally:
             trainer.finish()
-            trainer.model.zero_grad()
-            trainer.optimizer.zero_grad()
+            eager.model.zero_grad()
+            eager.optimizer.zero_grad()
             bar.close()
     except Exception as error:
         epoch = len(losses) + pending // batches + 1

@@ -1,0 +1,54 @@
+"""The compiler's form of a calculation: a list of nodes that refer to one another by position."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+Node = tuple[Any, ...]  # an op's name and the positions of its operands, or a leaf and its detail
+LEAVES = frozenset({"input", "captured", "number"})
+
+
+class Graph:
+    """Nodes in topological order, none of them twice.
+
+    A node is `varying` if it depends on an input, and so differs from one example to the next.
+    """
+
+    def __init__(self) -> None:
+        self.nodes: list[Node] = []
+        self.varying: list[bool] = []
+        self._positions: dict[Node, int] = {}
+
+    def add(self, *node: Any) -> int:
+        position = self._positions.setdefault(node, len(self.nodes))
+        if position == len(self.nodes):
+            self.nodes.append(node)
+            op = node[0]
+            self.varying.append(
+                op in ("input", "spread")
+                or (op not in LEAVES and any(map(self.varying.__getitem__, node[1:])))
+            )
+        return position
+
+    def number(self, x: float) -> int:
+        return self.add("number", x.hex())  # as text, 0.0 is not -0.0 and NaN is NaN
+
+    def as_number(self, position: int) -> float | None:
+        node = self.nodes[position]
+        return float.fromhex(node[1]) if node[0] == "number" else None
+
+    def spread(self, position: int) -> int:
+        """The node as a varying one: with a copy of its number for each example."""
+        return position if self.varying[position] else self.add("spread", position)
+
+    def operands(self, position: int) -> Node:
+        node = self.nodes[position]
+        return () if node[0] in LEAVES else node[1:]
+
+    def needed_for(self, roots: Iterable[int]) -> list[int]:
+        needed = set(roots)
+        for position in reversed(range(len(self.nodes))):
+            if position in needed and (node := self.nodes[position])[0] not in LEAVES:
+                needed.update(node[1:])
+        return sorted(needed)

@@ -1,0 +1,196 @@
+"""The loops that a tape can call.
+
+Each function here writes one routine. Its Python arguments are fixed in the machine code, while
+sizes and addresses arrive at run time, so that one routine serves networks of many shapes. A
+varying node is a row of `lanes` floats, one for each example in a block.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from .emit import WORD, Code, Expr
+from .vectormath import CAN_FAIL, ELEMENTWISE
+
+# How an operand of `elementwise` is found
+RUN = "run"  # the members' rows lie one after another
+ONE = "one"  # a single float serves every member and lane
+ROWS = "rows"  # a table has the address of each member's row
+EACH = "each"  # a table has the address of a float for each member
+
+
+def elementwise(
+    code: Code,
+    lanes: int,
+    at_once: int,
+    modes: Sequence[str | float],
+    steps: Sequence[tuple[Any, ...]],
+    stored: Sequence[int],
+) -> None:
+    """A formula on `at_once` members at a time. Fails if an op that can fail is not finite.
+
+    Arguments: the number of turns, the number of floats, each operand, each result.
+    """
+    width = lanes * at_once
+    turns, size = code.first_arguments(2)
+
+    def turn(i: Expr, spoilt: Expr) -> list[Expr]:
+        offset = i * (width * WORD)
+
+        @cache
+        def read(k: int) -> Expr:
+            mode = modes[k]
+            if isinstance(mode, float):
+                return code.floats(mode, width)
+            at = code.arguments[2 + k]
+            if mode in (RUN, ONE):
+                return (at + offset).load(width) if mode == RUN else at.broadcast(width)
+            rows = [at[i * at_once + m] for m in range(at_once)]
+            return _joined([r.load(lanes) if mode == ROWS else r.broadcast(lanes) for r in rows])
+
+        made: list[Expr] = []
+        probe = zero = code.floats(0.0, width)
+        for op, *references in steps:
+            made.append(ELEMENTWISE[op](*(made[r] if r >= 0 else read(~r) for r in references)))
+            if op in CAN_FAIL:
+                probe = made[-1].times_plus(0.0, probe)  # 0 times infinity is NaN
+        results = [made[r] if r >= 0 else read(~r) for r in stored]
+        for k, result in enumerate(results):
+            (code.arguments[2 + len(modes) + k] + offset).store(result)
+        if probe is zero:
+            return [spoilt]
+        if at_once > 1:  # the last turn may run on past the last member
+            probe = code.lanes_below(size - i * width, width).select(probe, 0.0)
+        return [spoilt + probe]
+
+    (spoilt,) = code.loop(turns, turn, code.floats(0.0, width))
+    code.give_if((spoilt != spoilt).any(), 1)
+
+
+def _joined(parts: list[Expr]) -> Expr:
+    while len(parts) > 1:
+        parts = [a.pick(range(2 * a.width), b) for a, b in zip(parts[::2], parts[1::2])]
+    return parts[0]
+
+
+def accumulate(code: Code, lanes: int, factors: int) -> None:
+    """For each member, the sum of many rows, or of many products of two rows, in order."""
+    members, terms, table, results = code.first_arguments(4)
+
+    def member(m: Expr) -> None:
+        def term(k: Expr, total: Expr) -> list[Expr]:
+            at = (m * terms + k) * factors
+            x = table[at].load(lanes)
+            return [total + (x if factors == 1 else x * table[at + 1].load(lanes))]
+
+        (total,) = code.loop(terms, term, code.floats(0.0, lanes))
+        (results + m * (lanes * WORD)).store(total)
+
+    code.loop(members, member)
+
+
+def matmul(code: Code, height: int, width: int, padded: int, add: bool) -> None:
+    """C[i][j] = sum over k of A[i][k] * B[k][j], in tiles that stay in registers.
+
+    A[i][k] is at a_rows[i] + a_columns[k], so A may be stored either way round. B and C have
+    tables of rows, read from the offset `start`. B is read `padded` wide, to whole vectors.
+    """
+    down, across, depth, start, a_rows, a_columns, b_rows, c_rows = code.first_arguments(8)
+
+    def strip(i: Expr) -> None:
+        a = [a_rows[i * height + r] for r in range(height)]
+
+        def tile(j: Expr) -> None:
+            offset = start + j * (width * WORD)
+
+            def term(k: Expr, *totals: Expr) -> list[Expr]:
+                b, column = (b_rows[k] + offset).load(padded), a_columns[k]
+                return [(x + column).broadcast(padded).times_plus(b, t) for x, t in zip(a, totals)]
+
+            for r, total in enumerate(code.loop(depth, term, *[code.floats(0.0, padded)] * height)):
+                c, exact = c_rows[i * height + r] + offset, total.pick(range(width))
+                c.store(exact + c.load(width) if add else exact)
+
+        code.loop(across, tile)
+
+    code.loop(down, strip)
+
+
+def inner(code: Code, chunk: int, tail: int, add: bool) -> None:
+    """Inner products along memory, of some `chunk`s and a `tail`. The table has (result, u, v)."""
+    count, chunks, table = code.first_arguments(3)
+
+    def product(m: Expr) -> None:
+        result, u, v = (table[m * 3 + k] for k in range(3))
+        total = result.load(1) if add else code.floats(-0.0, 1)
+        if chunk:
+
+            def term(k: Expr, partial: Expr) -> list[Expr]:
+                at = k * (chunk * WORD)
+                return [(u + at).load(chunk).times_plus((v + at).load(chunk), partial)]
+
+            total += code.loop(chunks, term, code.floats(0.0, chunk))[0].sum()
+            u, v = (x + chunks * (chunk * WORD) for x in (u, v))
+        result.store(total + (u.load(tail) * v.load(tail)).sum() if tail else total)
+
+    code.loop(count, product)
+
+
+def transpose(code: Code, height: int, width: int) -> None:
+    """target[j][i] = source[i][j] in tiles, from row `top` and column `left`; both are tables."""
+    down, across, top, left, source, target = code.first_arguments(6)
+
+    def strip(i: Expr) -> None:
+        row = top + i * height
+        rows = [source[row + r] for r in range(height)]
+
+        def tile(j: Expr) -> None:
+            column = left + j * width
+            parts = [(at + column * WORD).load(width) for at in rows]
+            while half := len(parts) // 2:  # interleaving the halves, again and again, transposes
+                size = parts[0].width
+                zipped = [k // 2 + k % 2 * size for k in range(2 * size)]
+                parts = [a.pick(zipped, b) for a, b in zip(parts[:half], parts[half:])]
+            targets = [target[column + c] + row * WORD for c in range(width)]
+            for c, at in enumerate(targets):
+                at.store(parts[0].pick(range(c * height, (c + 1) * height)))
+
+        code.loop(across, tile)
+
+    code.loop(down, strip)
+
+
+def next_rows(code: Code, ordered: bool) -> None:
+    """Put the addresses of a stream's next `count` rows in a table; spare lanes repeat the last."""
+    count, lanes, stream, table = code.first_arguments(4)
+    cursor, data, stride, order = (stream[k] for k in range(4))
+
+    def lane(i: Expr) -> None:
+        index = cursor + (i < count).select(i, count - 1)
+        (table + i * WORD).store(data + (order[index] if ordered else index) * stride)
+
+    code.loop(lanes, lane)
+    stream.store(cursor + count)
+
+
+def play(code: Code) -> None:
+    """Play `count` tapes of a cyclic schedule from `start`. Gives 0, or 1 + how many succeeded.
+
+    A tape is its length and then, for each instruction, a routine and the address of its arguments.
+    """
+    schedule, length, start, count = code.first_arguments(4)
+
+    def play_one(done: Expr, place: Expr) -> list[Expr]:
+        tape = schedule[place]
+
+        def instruction(i: Expr) -> None:
+            failed = code.call_routine(tape[i * 2 + 1], tape[i * 2 + 2])
+            (code.arguments + 4 * WORD).store(failed)  # Ctrl-C could lose the result, but not this
+            code.give_if(failed != 0, done + 1)
+
+        code.loop(tape[0], instruction)
+        return [(place + 1 == length).select(0, place + 1)]
+
+    code.loop(count, play_one, start % length)

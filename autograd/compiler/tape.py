@@ -1,0 +1,169 @@
+"""Tapes, which are lists of calls to kernels, and the memory that they work on."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Iterator, Sequence
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import kernels, machine
+from .emit import WORD
+
+Instruction = tuple[Any, ...]  # a routine, then its arguments: integers, and lists of them
+_ARENA = 2**14  # floats
+_SLACK = 64  # floats after everything, because a vector may read on past the last one
+_TURN = 0.02  # seconds in native code, where Ctrl-C goes unheard
+
+
+def address_of(array: NDArray[Any]) -> int:
+    return array.__array_interface__["data"][0]  # type: ignore[no-any-return]
+
+
+class Memory:
+    """Owns everything that tapes point at, for as long as they can run."""
+
+    def __init__(self) -> None:
+        self.machine = machine.host()
+        self._kept: list[NDArray[Any]] = []
+        self._next = self._end = 0
+
+    def array(self, size: int) -> NDArray[np.float64]:
+        """Zeros that start on a cache line."""
+        self._kept.append(block := np.zeros(size + _SLACK + 8))
+        skip = -address_of(block) % 64 // WORD
+        return block[skip : skip + size]
+
+    def reserve(self, size: int) -> int:
+        """The address of `size` floats that Python has no need to see."""
+        alignment = WORD * min(8, 1 << (size - 1).bit_length())
+        start = self._next + -self._next % alignment
+        if start + size * WORD > self._end:
+            start = address_of(self.array(max(size, _ARENA)))
+            self._end = start + max(size, _ARENA) * WORD
+        self._next = start + size * WORD
+        return start
+
+    def holding(self, numbers: Sequence[float]) -> int:
+        array = self.array(len(numbers))
+        array[:] = numbers
+        return address_of(array)
+
+    def words(self, words: Any) -> NDArray[np.int64]:
+        self._kept.append(array := np.array(words, dtype=np.int64))
+        return array
+
+    def tapes(self, *listings: Sequence[Instruction]) -> list[int]:
+        """Compile what the listings need, and give the address of a tape for each."""
+        wanted = [instruction[0] for listing in listings for instruction in listing]
+        routines = self.machine.compile([*wanted, (kernels.play,)])
+        return [self._tape(listing, routines) for listing in listings]
+
+    def _tape(self, listing: Sequence[Instruction], routines: dict[Any, int]) -> int:
+        words = [len(listing)] + [0] * (2 * len(listing))
+        pointers = list(range(2, len(words), 2))  # words that hold an index, to become an address
+        for i, (routine, *arguments) in enumerate(listing):
+            first = len(words)
+            words[2 * i + 1 : 2 * i + 3] = routines[routine], first
+            words += arguments
+            for place, argument in enumerate(arguments, first):
+                if not isinstance(argument, int):
+                    words[place] = len(words)
+                    words += argument
+                    pointers.append(place)
+        tape = self.words(words)
+        tape[pointers] = address_of(tape) + WORD * tape[pointers]
+        return address_of(tape)
+
+
+class Stream:
+    """Rows of an array that a tape takes, or fills, a block at a time."""
+
+    def __init__(self, memory: Memory, ordered: bool = False) -> None:
+        self._memory, self._ordered = memory, ordered
+        self._state = memory.words([0, 0, 0, 0])  # cursor, data, stride, order
+        self._arrays: tuple[object, ...] = ()
+
+    @property
+    def cursor(self) -> int:
+        return int(self._state[0])
+
+    def open(self, table: NDArray[Any], columns: int, order: Any = None, cursor: int = 0) -> None:
+        if table.dtype != float or table.shape[1:] != (columns,) or not table.flags.c_contiguous:
+            raise ValueError(f"expected rows of {columns} floats, got {table.dtype}{table.shape}")
+        self._arrays = table, order
+        at = address_of(order) if self._ordered else 0
+        self._state[:] = cursor, address_of(table), columns * WORD, at
+
+    def close(self) -> None:
+        self._arrays = ()
+
+    def read(self, count: int, lanes: int, rows: Sequence[int]) -> list[Instruction]:
+        """Instructions that put column j of the next `count` examples in the row at `rows[j]`."""
+        step, table = self._advance(count, lanes)
+        return [step, *transposition(self._memory, table, lanes, rows, len(rows))]
+
+    def write(self, count: int, lanes: int, rows: Sequence[int]) -> list[Instruction]:
+        step, table = self._advance(count, lanes)
+        return [step, *transposition(self._memory, rows, len(rows), table, lanes)]
+
+    def _advance(self, count: int, lanes: int) -> tuple[Instruction, int]:
+        table = self._memory.reserve(lanes)
+        routine = kernels.next_rows, self._ordered
+        return (routine, count, lanes, address_of(self._state), table), table
+
+
+def tiles(size: int, largest: int) -> Iterator[tuple[int, int, int]]:
+    """Cover `size` exactly with tiles that are powers of two: (start, tile, how many)."""
+    start, tile = 0, largest
+    while start < size:
+        if count := (size - start) // tile:
+            yield start, tile, count
+        start, tile = start + count * tile, tile // 2
+
+
+def transposition(
+    memory: Memory, source: Any, height: int, target: Any, width: int
+) -> list[Instruction]:
+    vector = memory.machine.vector
+    return [
+        ((kernels.transpose, tall, wide), down, across, top, left, source, target)
+        for top, tall, down in tiles(height, vector)
+        for left, wide, across in tiles(width, vector)
+    ]
+
+
+class Player:
+    """Plays a schedule of tapes, round and round."""
+
+    def __init__(self, memory: Memory, schedule: Any) -> None:
+        self._memory = memory
+        self._schedule = np.array(schedule, dtype=np.int64)
+        self._arguments = np.array([address_of(self._schedule), len(schedule), 0, len(schedule), 0])
+        routine = (kernels.play,)
+        address = memory.machine.compile([routine])[routine]
+        self.native = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)(address)
+        self.argument = ctypes.c_void_p(address_of(self._arguments))  # at first, to play it once
+        self._stride = 1
+
+    @property
+    def failed(self) -> bool:
+        return bool(self._arguments[4])
+
+    def play(self, start: int, stop: int) -> Iterator[int]:
+        """Yield the position reached every so often. The last is short of `stop` on a failure."""
+        while start < stop:
+            count = min(self._stride, stop - start)
+            self._arguments[2:4] = start, count
+            began = perf_counter()
+            failed = self.native(self.argument)
+            if count == self._stride:
+                took = perf_counter() - began + 1e-7
+                self._stride = max(1, min(16 * count, int(count * _TURN / took)))
+            start += failed - 1 if failed else count
+            yield start
+            if failed:
+                return

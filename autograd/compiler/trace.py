@@ -1,0 +1,175 @@
+"""Tracing: run a function on Values, and write down every op that it applies."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from threading import get_ident
+from typing import Any
+
+from .. import limits, ops
+from ..containers import flatten
+from ..functional import gradient_terms
+from ..op import Flat, Op, as_float
+from ..value import Value, make_node, next_serial, split, tracers
+from .graph import Graph
+from .snapshot import Snapshot
+from .vectormath import NATIVE
+
+_ADVICE = (
+    "Write a choice as where(condition, a, b), maximum(a, b) or minimum(a, b), "
+    "and a number that carries no gradient as v.detach()"
+)
+
+
+class Untraceable(TypeError):
+    """The function might do something else next time, so no one trace can stand for it."""
+
+
+class _Condition(Value):
+    """A traced comparison. It combines with & and |, as the bool that it stands for does."""
+
+    __slots__ = ()
+    __and__ = __rand__ = Value.__mul__
+
+    def __or__(self, other: Any) -> Any:
+        return ops.wins(self + other, 0.5)
+
+    __ror__ = __or__
+
+
+class Trace:
+    """One run of `f` on a list of Values, as a graph.
+
+    `captured` are the Values from outside `f` that it used. The nodes in `required` must come out
+    finite for the compiled result to stand.
+    """
+
+    def __init__(self, f: Callable[[list[Value]], Any], numbers: Sequence[float]) -> None:
+        self.graph = Graph()
+        self.captured: list[Value] = []
+        self.required: list[int] = []
+        self.only_built_in_ops = True
+        self._start = next_serial()
+        self._operands_left = limits.TRACED_OPERANDS
+        self._refusal: Exception | None = None
+        inputs = [Value(x) for x in numbers]
+        self._positions = {x: self.graph.add("input", i) for i, x in enumerate(inputs)}
+        self.inputs = list(self._positions.values())
+        with self._listening():
+            results, self.shape = flatten(f(inputs))
+        self._results = [y if isinstance(y, Value) else Value(y) for y in results]
+        self.outputs = [self._position(y) for y in self._results]
+        self.signature = tuple(self.graph.nodes), tuple(self.outputs), tuple(self.required)
+
+    def gradient(self, wrt: Sequence[Value]) -> list[list[tuple[int, int]]]:
+        """For each of `wrt`, pairs of nodes whose products add up to the output's gradient."""
+        with self._listening():
+            terms = gradient_terms(self._results[0], wrt)
+        position = self._position
+        return [[(position(u), position(v)) for u, v in pairs] for pairs in terms]
+
+    def indices_of(self, values: Sequence[Value]) -> list[int]:
+        """Where `values` are in `captured`. Those that are not there are numbered on from its end."""
+        known = {value: k for k, value in enumerate(dict.fromkeys([*self.captured, *values]))}
+        return [known[value] for value in values]
+
+    @contextmanager
+    def _listening(self) -> Iterator[None]:
+        try:
+            tracers[get_ident()] = self
+            yield
+        except Exception as error:
+            if self._refusal is None:
+                raise Untraceable(
+                    f"it fails on Values ({type(error).__name__}: {error})"
+                ) from error
+        finally:
+            tracers.pop(get_ident(), None)
+        if self._refusal:  # even if the function caught it
+            raise self._refusal
+
+    def _position(self, x: Any) -> int:
+        if not isinstance(x, Value):
+            return self.graph.number(as_float(x))
+        position = self._positions.get(x)
+        if position is None:
+            if x._serial > self._start:  # made by the function out of a plain number
+                return self.graph.number(x._data)
+            position = self._positions[x] = self.graph.add("captured", len(self.captured))
+            self.captured.append(x)
+        return position
+
+    def _refuse(self, error: Exception) -> None:
+        self._refusal = self._refusal or error
+        raise error
+
+    # What the engine calls while it is being traced
+
+    def record(self, op: Op, operands: Sequence[Any]) -> Value:
+        self._operands_left -= len(operands)
+        if self._operands_left < 0:
+            self._refuse(
+                ValueError(
+                    f"this is too large to compile: the limit is {limits.TRACED_OPERANDS:,} "
+                    "operands. Compile one step of it, and loop in Python"
+                )
+            )
+        sources, numbers = split(operands)
+        built_in = ops.OPS.get(op.name) is op
+        self.only_built_in_ops &= built_in
+        if built_in and op.name in NATIVE:
+            position = self.graph.add(op.name, *map(self._position, operands))
+        else:  # any other op is made of those, so trace into it
+            position = self._position(op.compute(operands))
+        try:
+            out = float(op.evaluate(numbers))
+        except (ValueError, ArithmeticError):  # on other inputs it may well have a value
+            out = math.nan
+        node = make_node(op, sources, numbers, out if math.isfinite(out) else math.nan)
+        if isinstance(op, Flat) and op is not ops.constant:
+            node.__class__ = _Condition
+        self._positions[node] = position
+        return node
+
+    def expose(self, value: Value, how: str) -> None:
+        if value in self._positions or value._serial < self._start:
+            self._refuse(Untraceable(f"it depends on {how}. {_ADVICE}"))
+
+    def require_finite(self, values: Sequence[Value]) -> None:
+        self.required += map(self._position, values)
+
+
+def trace(
+    f: Callable[[list[Value]], Any],
+    numbers: Sequence[float],
+    eagerly: Callable[[], object],
+    *,
+    allow_side_effects: bool = False,
+) -> Trace:
+    """Trace `f` twice to see that it repeats itself. If not, undo what it did, and raise.
+
+    `eagerly` is the same call without tracing. If that fails too, its error is the one raised.
+    """
+    before = Snapshot(f)
+    try:
+        first, second = Trace(f, numbers), Trace(f, numbers)
+        if before.drew_random_numbers():
+            raise Untraceable(f"it draws random numbers; pass them in as data. {_ADVICE}")
+        same_values = list(map(id, first.captured)) == list(map(id, second.captured))
+        if first.signature != second.signature or not same_values:
+            raise Untraceable(f"two runs on the same numbers did different things. {_ADVICE}")
+        if not allow_side_effects and before.changed():
+            raise Untraceable("it changes an attribute, a list or a variable each time it runs")
+        return second
+    except BaseException as error:
+        before.restore()
+        if not isinstance(error, Untraceable):
+            raise
+        reason = error
+    try:
+        eagerly()
+    finally:
+        before.restore()
+    raise reason
