@@ -1,0 +1,1 @@
+"""gradwalk against its peers, side by side in one run: `make bench`."""

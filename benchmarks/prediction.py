@@ -1,0 +1,32 @@
+"""A whole call of `predict` on 100,000 rows, tracing included, against jitted JAX and NumPy."""
+
+from functools import partial
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from .networks import CURVE, DIGITS, MOONS, SMALL, arrays_of
+from .timing import HEADER, agree, in_turns, row
+
+__all__ = ["HEADER", "rows"]
+
+
+def predict_times(network):
+    x = np.random.default_rng(0).normal(size=(100_000, network.widths[0]))
+    model = network.model()
+    weights = arrays_of(model)
+    jitted, on_device = jax.jit(partial(network.forward, jnp)), jax.device_put((weights, x))
+    calls = {
+        "ours": lambda: model.predict(x),
+        "JAX": lambda: jitted(*on_device).block_until_ready(),
+        "NumPy": lambda: network.forward(np, weights, x),
+    }
+    for peer in "JAX", "NumPy":
+        agree([calls["ours"]()], [calls[peer]()])
+    return in_turns(calls)
+
+
+def rows():
+    for network in SMALL, CURVE, MOONS, DIGITS:
+        yield row(f"`predict`: {network}, 100,000 rows", predict_times(network), 2)
