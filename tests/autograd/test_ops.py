@@ -24,6 +24,10 @@ def bell(x):
     return logistic(x) * logistic(-x)
 
 
+def above(x, y):
+    return (1 + mp.sign(x - y)) / 2
+
+
 # An op's definition, then its derivative by each operand. `mp.diff` vouches for the derivatives.
 EXACT = {
     "identity": (lambda x: x, lambda x: 1),
@@ -47,14 +51,19 @@ EXACT = {
     "softplus": (lambda x: mp.log1p(mp.exp(x)), logistic),
     "relu": (lambda x: max(x, 0), lambda x: x > 0),
     "abs": (abs, mp.sign),
-    "maximum": (max, lambda x, y: x > y, lambda x, y: y > x),
-    "minimum": (min, lambda x, y: x < y, lambda x, y: y < x),
+    "maximum": (max, lambda x, y: above(x, y), lambda x, y: above(y, x)),
+    "minimum": (min, lambda x, y: above(y, x), lambda x, y: above(x, y)),
     "leaky_relu": (
         lambda x, a: x if x > 0 else a * x,
         lambda x, a: 1 if x > 0 else a,
         lambda x, a: min(x, 0),
     ),
-    "where": (lambda c, x, y: x if c else y, lambda *_: 0, lambda *_: 1, lambda *_: 0),
+    "where": (
+        lambda c, x, y: x if c else y,
+        lambda *_: 0,
+        lambda c, *_: c != 0,
+        lambda c, *_: c == 0,
+    ),
 }
 REDUCTIONS = {
     "dot": lambda a, b, c, d, bias: a * c + b * d + bias,
@@ -113,9 +122,7 @@ def whole_range(name, count=1200):
         lambda: float(rng.randint(1, 9)),
     ]
     for _ in range(count):
-        point = [rng.choice(sizes)() * rng.choice([-1, 1]) for _ in range(arity(name))]
-        if len(set(point)) == len(point):  # ties have tests of their own
-            yield point
+        yield [rng.choice(sizes)() * rng.choice([-1, 1]) for _ in range(arity(name))]
     if arity(name) == 1:
         for x in (5e-324, 1e-310, sys.float_info.max, 1e155, math.pi / 2, math.pi, 20.0, 40.0):
             yield from ([x], [-x])
