@@ -8,6 +8,7 @@ from typing import Any
 
 from autograd import Value, limits
 from autograd.containers import flatten
+from autograd.op import Reduction
 from autograd.show.chain import Chain
 from autograd.show.check import Report, mark, plain_key
 from autograd.show.draw import check_whole
@@ -21,6 +22,9 @@ from .arguments import finite
 from .losses import Loss, _is_share, check_pairing, hinge, mse, squared_error
 from .modules import MLP, Layer, Module, Neuron
 from .optimizers import SGD, Rate
+
+# The first operand. It brings into the graph the outputs that a loss does not use.
+_along_with = Reduction("first", lambda xs: xs[0], lambda xs, out: [1.0] + [None] * (len(xs) - 1))
 
 
 class Solution(Page):
@@ -95,7 +99,7 @@ def solve(
     # Other code may index by an input or a target, or branch on one, so it gets plain numbers.
     xs, ys = _numbers("x", x, named=layered), _numbers("y", y, loss in (mse, squared_error, hinge))
 
-    def forward() -> tuple[Value, list[Any]]:
+    def forward() -> tuple[Value, list[Value]]:
         prediction = model(xs)
         check_pairing(loss, prediction)
         total = loss(prediction, ys[0] if len(ys) == 1 else ys)
@@ -103,13 +107,15 @@ def solve(
             raise TypeError(
                 f"a loss must be one Value, made from the prediction; got {total!r:.60}"
             )
-        return total, flatten(prediction)[0]
+        outputs = [out for out in flatten(prediction)[0] if isinstance(out, Value)]
+        is_last = all(out._serial < total._serial for out in outputs)
+        return total if is_last else +total, outputs
 
     total, outputs = forward()
-    steps = records(total, limits.EXPLAINED_NODES, advice)
+    steps = records(_along_with(total, *outputs), limits.EXPLAINED_NODES, advice)[:-1]
     by_node = {record.node: record for record in steps}
     weights = [by_node[p] for p in parameters if p in by_node]
-    results = [by_node[out] for out in outputs if isinstance(out, Value) and out in by_node]
+    results = [by_node[out] for out in outputs]
     softmax = bool(results) and all(_is_share(result.node) for result in results)
     _name(model, weights, results, steps[-1], softmax)
     chosen = _choose(only, weights, Lookup(steps))

@@ -48,7 +48,12 @@ def likely_cause(
     if not figure.exact:  # anything small would fit
         return ""
     causes = [fitting((true * ratio, why) for ratio, why in _RATIOS.items()), fitting(mistakes)]
-    cause = ", or ".join(filter(None, causes)) or fitting(_mix_ups(quantity, calculation), [1.0])
+    cause = ", or ".join(filter(None, causes))
+    telling = abs(figure.exact) * 10**figure.places >= 10  # one digit fits many a node by chance
+    mix_ups = (
+        (x, why) for x, why in _mix_ups(quantity, calculation) if telling or x == figure.number
+    )
+    cause = cause or fitting(mix_ups, [1.0])
     if not cause and math.isclose(figure.number, true, rel_tol=0.02):
         return "it is close, so perhaps a figure not given here was rounded"
     return cause

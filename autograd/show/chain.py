@@ -26,6 +26,7 @@ from .page import Equation
 from .records import Record
 
 LONGEST_FOLD = 60  # characters; an unnamed node with a longer formula goes by its made-up name
+EDGES_A_NODE = 4  # with a limit on nodes, this sets the limit on edges
 LONGEST_CHAIN = 8  # factors in one product
 
 
@@ -83,7 +84,7 @@ class Chain:
     def _written(self, record: Record, standing: Mapping[Record, Term]) -> Formula:
         assert record.op is not None
         terms = _operands(record, standing)
-        if record.op is ops.total:  # a plain 0 is a term that was masked out
+        if record.op in (ops.add, ops.total):  # a plain 0 only starts a sum, or masks a term
             terms = [term for term, x in zip(terms, record.operands) if x != 0]
         return write(record.op, terms, self.digits)
 
@@ -160,6 +161,7 @@ class Chain:
             shares = (math.prod(number for _, _, number in path) for path in paths)
             sides.append(added([as_formula(share, self.digits) for share in shares]))
         left = self.partial(self.root, stop)
+        sides = [side for side in sides if side.text != left.text]
         if stop in aliases:
             left = join([aliases[stop], left], " = ", " = ", LOOSE)
         return self.equation(left, *sides, result=stop.gradient)

@@ -14,6 +14,8 @@ from .. import limits
 from ..op import as_float
 from ..value import Value
 from .causes import likely_cause
+from .chain import EDGES_A_NODE
+from .draw import check_edges
 from .figures import Figure, read
 from .lookup import Lookup
 from .page import WIDTH, printable
@@ -100,6 +102,7 @@ def check(output: Value, claims: Mapping[str, object], *, lr: float | None = Non
         raise ValueError(f"lr must be positive and finite, got {lr}")
     advice = "check one example's loss, a smaller network or an earlier node"
     steps = records(output, limits.CHECKED_NODES, advice)
+    check_edges(steps, EDGES_A_NODE * limits.CHECKED_NODES, advice)
     leaves = [] if lr is None else [record for record in steps if record.op is None]
     return mark(Calculation(steps, as_float(lr or 0), leaves), claims)
 
@@ -160,16 +163,15 @@ def plain_key(key: str) -> str:
 def _quantity(key: str, names: Lookup, calculation: Calculation) -> Quantity:
     if names.matches(key):  # a label may look like anything
         return Quantity(names.find(key))
-    if plain_key(key).endswith("'"):
+    start, cuts = re.match(r"\s*[d∂𝜕]", key), re.finditer(r"/\s*[d∂𝜕]", key)
+    splits = [(key[start.end() : cut.start()], key[cut.end() :]) for cut in cuts] if start else []
+    if plain_key(key).endswith("'") and (names.matches(key.strip()[:-1]) or not splits):
         node = names.find(key.strip()[:-1])
         if not calculation.rate:
             raise ValueError(f"{key!r} is an updated weight, which needs a learning rate: pass lr=")
         if node not in calculation.trained:
             raise ValueError(f"{key!r} asks for a new weight, but {node.name!r} is not updated")
         return Quantity(node, updated=True)
-    start = re.match(r"\s*[d∂𝜕]", key)
-    cuts = re.finditer(r"/\s*[d∂𝜕]", key)
-    splits = [(key[start.end() : cut.start()], key[cut.end() :]) for cut in cuts] if start else []
     if not splits:
         return Quantity(names.find(key))
     top, bottom = max(splits, key=lambda pair: sum(bool(names.matches(name)) for name in pair))

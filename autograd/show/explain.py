@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 
 from .. import limits, ops
 from ..value import Value
-from .chain import Chain
-from .draw import check_whole
+from .chain import EDGES_A_NODE, Chain
+from .draw import check_edges, check_whole
 from .lookup import Lookup
 from .names import variable_names
 from .notation import Formula, derivative, symbol, write
@@ -49,6 +49,7 @@ def explain(output: Value, wrt: Value | str, *, digits: int = 4) -> Explanation:
     check_whole("digits", digits, 0, 17)
     advice = "explain one example's loss, a smaller network or an earlier node"
     steps = records(output, limits.EXPLAINED_NODES, advice)
+    check_edges(steps, EDGES_A_NODE * limits.EXPLAINED_NODES, advice)
     names = Lookup(steps)
     source = names.find(wrt) if isinstance(wrt, str) else {r.node: r for r in steps}.get(wrt)
     if source is None:

@@ -10,7 +10,8 @@ import unicodedata
 _SIGNS = {
     **{sign: "\\" + sign for sign in "#$%&_{}"},
     **{sign: rf"\text{{{sign}}}" for sign in "-'\""},
-    **{" ": r"\;", "\\": r"{\backslash}", "^": r"{}^{\wedge}{}", "~": r"{\sim}", "`": r"\grave{}"},
+    **{" ": r"\;", "\\": r"{\backslash}", "^": r"{}^{\wedge}{}", "~": r"{\sim}"},
+    "`": r"\grave{\phantom{o}}",
     **{"−": "{-}", "·": r"{\cdot}", "×": r"{\times}", "′": r"{}^{\prime}{}", "…": r"{\ldots}"},
     **{"∂": r"{\partial}", "∇": r"{\nabla}", "λ": r"{\lambda}", "Λ": r"{\Lambda}"},
 }

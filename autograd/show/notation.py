@@ -73,7 +73,8 @@ class Formula(Recorder):
 def symbol(name: str, digits: int = 4) -> Formula:
     """A name as it was typed, in brackets if it could be taken for arithmetic."""
     text = one_line(name)
-    latex = rf"\mathit{{{escape(text)}}}" if re.search("[A-Za-z]{2}", text) else escape(text)
+    runs = enumerate(re.split("([A-Za-z]{2,})", text))  # TeX would space a word as a product
+    latex = "".join(rf"\mathit{{{run}}}" if k % 2 else escape(run) for k, run in runs)
     plain = Formula(text, latex, ATOM, digits)
     return bracket(plain) if re.search(r"^[\d.]|[-−+*·×/^=\s]", text) else plain
 
@@ -130,7 +131,8 @@ def chained(factors: Sequence[Formula]) -> Formula:
 def _product(x: Formula, y: Formula) -> Formula:
     if y.rank == SUM and not x.text.endswith(("²", "³")):
         return join([x, y], "", "", PRODUCT)
-    return join([x, y], "·", r"{\cdot}", PRODUCT)
+    gap = BREAK * (len(x.text) + len(y.text) > 40)  # a short product stays on one line
+    return join([x, y], gap + "·", gap + r"\cdot ", PRODUCT)
 
 
 def write(op: Op, operands: Sequence[Term], digits: int) -> Formula:

@@ -15,7 +15,7 @@ from .latex import document
 from .notation import BREAK, Formula, as_formula
 
 WIDTH = 80
-TYPESET_EQUATIONS = 400  # more would stall a notebook, which then gets the text
+LONGEST_TYPESET = 30_000  # characters; more would stall a notebook, which then gets the text
 _ASCII = dict(
     zip(
         "∂−·×≈′²³∞≤≠δηΣ✓✗↳…→",
@@ -95,8 +95,10 @@ Block = Heading | str | Equation
 
 
 def aligned(equations: Sequence[Equation], environment: str = "aligned") -> str:
-    lines = (" \\\\\n".join(latex for _, latex in equation.rows()) for equation in equations)
-    body = " \\\\[1ex]\n".join(lines)
+    together = "*" * (environment == "align*")  # no page break inside an equation
+    gap = f" \\\\{together}[0.5ex]\n"
+    lines = (gap.join(latex for _, latex in equation.rows()) for equation in equations)
+    body = " \\\\[2ex]\n".join(lines)
     return f"\\begin{{{environment}}}\n{body}\n\\end{{{environment}}}"
 
 
@@ -105,7 +107,6 @@ class Page:
 
     def __init__(self, blocks: Sequence[Block]) -> None:
         self._parts: list[Heading | str | list[Equation]] = []
-        self._typeset = sum(isinstance(block, Equation) for block in blocks) <= TYPESET_EQUATIONS
         for block in blocks:
             if not isinstance(block, Equation):
                 self._parts.append(block)
@@ -156,6 +157,10 @@ class Page:
         if form is None:
             raise ValueError(f"save expects a name that ends in .md, .tex or .txt, got '{path}'")
         write_atomically(path, (getattr(self, form).rstrip() + "\n").encode())
+
+    @property
+    def _typeset(self) -> bool:
+        return len(self.text) <= LONGEST_TYPESET
 
     def __repr__(self) -> str:
         return printable(self.text)

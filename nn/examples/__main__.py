@@ -13,7 +13,7 @@ from autograd.show.check import Report
 from autograd.show.page import WIDTH, printable
 from autograd.show.records import number
 
-from .. import MLP, fit, plot_fit
+from .. import MLP, Adam, fit, plot_fit
 from . import ALL, Example, NetworkExample, four_three_one, two_two_one
 
 FOLDER = Path("gradwalk-demo")
@@ -83,7 +83,8 @@ def fit_cubic() -> None:
     xs = [k / 10 for k in range(-10, 11)]
     ys = [x**3 for x in xs]
     model = MLP(1, [16, 1], activation="tanh", seed=0)
-    history = fit(model, xs, ys, epochs=5_000, progress=False)
+    optimizer = Adam(model.parameters(), lr=0.001)
+    history = fit(model, xs, ys, epochs=10_000, optimizer=optimizer, progress=False)
     first, last = number(history.losses[0]), number(history.losses[-1])
     say(f"In {len(history.losses):,} epochs the mean squared error goes from {first} to {last}.")
     unseen = [-0.75, 0.25, 0.85]

@@ -1,0 +1,188 @@
+"""The figures are worked by hand for the 2-2-1 example, whose dC/dW5 is −0.09975."""
+
+import math
+import random
+
+import pytest
+
+from autograd import Value, check, dot, limits, where
+
+
+@pytest.fixture
+def cost():
+    numbers = {
+        "X1": 0.5,
+        "X2": 0.3,
+        "W1": 0.7,
+        "W2": 0.3,
+        "W3": 0.4,
+        "W4": 0.6,
+        "W5": 0.55,
+        "W6": 0.45,
+        "y": 1,
+    }
+    X1, X2, W1, W2, W3, W4, W5, W6, y = (Value(x, label=name) for name, x in numbers.items())
+    H1 = (X1 * W1 + X2 * W3).named("Z1").sigmoid().named("H1")
+    H2 = (X1 * W2 + X2 * W4).named("Z2").sigmoid().named("H2")
+    O1 = (H1 * W5 + H2 * W6).named("Z3").sigmoid().named("O1")
+    return ((y - O1) ** 2).named("C")
+
+
+@pytest.mark.parametrize("key", ["dC/dW5", "∂C/∂W5", " dC / dW5 ", "∂ C/∂ W₅", "d(C)/d(W5)"])
+def test_a_gradients_key_is_read_however_it_is_typed(cost, key):
+    assert check(cost, {key: "-0.0998"}).wrong == []
+    assert check(cost, {key: "-0.0993"}).wrong == [key]
+
+
+@pytest.mark.parametrize("key", ["W5'", "W5′", "W5’ "])
+def test_a_primed_key_is_the_updated_weight(cost, key):
+    assert check(cost, {key: "0.55998"}, lr=0.1)
+    assert not check(cost, {key: "0.55998"}, lr=0.2)
+
+
+def test_a_figure_may_follow_from_earlier_rounded_ones(cost):
+    later = {"dC/dO1": "-0.710", "dO1/dZ3": "0.22898", "C": "0.12603"}
+    assert check(cost, later).wrong == ["C", "dC/dO1", "dO1/dZ3"]
+    assert check(cost, {"O1": "0.645", **later}).wrong == []
+
+
+def test_knock_on_figures_are_wrong_but_traced_to_their_slip(cost):
+    claims = {"W5'": "0.55499", "dC/dW5": "-0.0499", "dC/dO1": "-0.3543", "H1": "0.6154"}
+    report = check(cost, claims, lr=0.1)
+    assert report.wrong == ["dC/dO1", "dC/dW5", "W5'"]
+    assert [mark.follows for mark in report.marks] == ["", "", "dC/dO1", "dC/dO1"]
+    assert str(report).startswith("The first slip is dC/dO1.")
+
+
+def test_a_forward_slip_is_followed_through_the_backward_pass(cost):
+    marks = check(cost, {"Z3": "0.7", "O1": "0.668", "dC/dZ3": "-0.147"}).marks
+    assert [(mark.right, mark.follows) for mark in marks] == [(False, ""), *[(False, "Z3")] * 2]
+
+
+def test_a_wrong_local_derivative_is_followed(cost):
+    marks = check(cost, {"dO1/dZ3": "0.3543", "dZ3/dW5": "0.6154", "dC/dW5": "-0.1545"}).marks
+    assert [(m.key, m.right, m.follows) for m in marks] == [
+        ("dO1/dZ3", False, ""),
+        ("dZ3/dW5", True, ""),
+        ("dC/dW5", False, "dO1/dZ3"),
+    ]
+
+
+def test_a_second_slip_is_not_blamed_on_the_first(cost):
+    marks = check(
+        cost, {"Z2": "0.582", "Z3": "0.6003", "dC/dO1": "-0.3543", "dC/dW6": "-0.0472"}
+    ).marks
+    assert [mark.follows for mark in marks if not mark.right] == ["", "", "dC/dO1"]
+
+
+@pytest.mark.parametrize(
+    ("key", "figure", "cause"),
+    [
+        ("dC/dW5", "0.0998", "the sign is wrong"),
+        ("dC/dW5", "-0.0499", "a factor of 2 is missing"),
+        ("dC/dW5", "-0.998", "too large by a factor of 10"),
+        ("dC/dW5", "-0.0943", "that is the gradient by W6"),
+        ("dC/dW5", "-0.436", "the factor ∂O1/∂Z3 = O1(1 − O1) is missing"),
+        ("dC/dW5", "-0.1012", "it is close"),
+        ("dC/dX1", "-0.01477", "it sums 1 of 2 paths, missing X1 → Z2 → H2"),
+        ("H1", "0.47", "that is the value of Z1"),
+        ("W5'", "0.54002", "the sign of the step"),
+        ("W5'", "0.6498", "the learning rate is missing"),
+    ],
+)
+def test_the_likely_cause_is_named(cost, key, figure, cause):
+    assert cause in check(cost, {key: figure}, lr=0.1).marks[0].cause
+
+
+def test_no_cause_is_made_up(cost):
+    assert check(cost, {"dC/dW5": "7.77"}).marks[0].cause == ""
+
+
+def test_a_missing_bias_and_one_missing_path_of_many_are_found():
+    b = Value(0.5)
+    z = dot([2, 3], [Value(1), Value(4)], bias=b)
+    assert check(z, {"z": 14.0}).marks[0].cause == "the bias is missing"
+    y = sum((b * 2**k).named(f"t{k}") for k in range(9))
+    assert check(y, {"dy/db": 503}).marks[0].cause == "the path through t3 is missing"
+
+
+def test_a_slip_that_leaves_the_domain_is_no_error():
+    x = Value(2)
+    u = x + 1
+    y = u.log()
+    assert check(y, {"u": -3, "y": 5, "dy/dx": "0.333"}).wrong == ["u", "y"]
+
+
+def test_a_derivative_inside_a_branch_not_taken_is_still_known():
+    x = Value(2)
+    unused = x * x
+    y = where(True, x, unused)
+    assert check(y, {"dunused/dx": 4, "dy/dunused": 0, "dy/dx": 1}).wrong == []
+
+
+@pytest.mark.parametrize("label", ["p(y|x)", "a<b & c", "w_{1}", "a/db", "x'", "dy/dx", "a + b"])
+def test_any_label_serves_as_a_key(label):
+    y = Value(3, label=label) ** 2
+    assert check(y, {label: 3, f"dy/d{label}": 6, f"{label}'": 2.4}, lr=0.1).wrong == []
+
+
+@pytest.mark.parametrize(
+    ("claims", "error", "words"),
+    [
+        ({"h1": 1}, ValueError, "no node is named 'h1'; the nearest names are 'H1'"),
+        ({"dC/dW55": 1}, ValueError, "'W55'; the nearest names are 'W5'"),
+        ({"dL/dW5": 1}, ValueError, "no node is named 'L'"),
+        ({"W5'": 1}, ValueError, "pass lr="),
+        ({"H1": "lots"}, ValueError, "'H1': expected a figure"),
+        ({}, ValueError, "no figures"),
+        ({5: 1}, TypeError, "a key must be a string"),
+        (["H1"], TypeError, "claims must be a dict"),
+    ],
+)
+def test_bad_claims_are_refused(cost, claims, error, words):
+    with pytest.raises(error, match=words):
+        check(cost, claims)
+
+
+def test_only_a_leaf_is_updated_and_only_at_a_positive_rate(cost):
+    with pytest.raises(ValueError, match="'H1' is not updated"):
+        check(cost, {"H1'": 1}, lr=0.1)
+    for rate in (0, -1, math.nan):
+        with pytest.raises(ValueError, match="lr must be positive"):
+            check(cost, {"H1": 1}, lr=rate)
+
+
+def test_a_shared_name_is_ambiguous():
+    y = Value(2, label="w") * Value(3, label="w")
+    with pytest.raises(ValueError, match="'w' is ambiguous"):
+        check(y, {"w": 2})
+    assert check(y, {"w#2": 3}).wrong == []
+
+
+def test_the_deepest_graph_allowed_is_checked_and_left_alone():
+    x = y = Value(0.0, label="x")
+    for _ in range(limits.CHECKED_NODES - 1):
+        y = y + 1
+    assert check(y.named("y"), {"y": 4999, "dy/dx": -1}).wrong == ["dy/dx"]
+    assert x.grad == 0
+    with pytest.raises(ValueError, match="more than 5,000 nodes"):
+        check(y + 1, {"x": 0})
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_student_who_rounds_every_step_and_carries_it_on_is_right(seed):
+    chance = random.Random(seed)
+    w, v, x = (Value(round(chance.uniform(-2, 2), 2), label=name) for name in "wvx")
+    cost = ((v * (w * x).named("z").tanh().named("h")).named("o") - 1) ** 2
+    claims = {}
+
+    def write(key, number):
+        claims[key] = f"{number:.2f}"
+        return float(claims[key])
+
+    h = write("h", math.tanh(write("z", w.data * x.data)))
+    by_o = write("dcost/do", 2 * (write("o", v.data * h) - 1))
+    by_z = write("dcost/dz", write("dcost/dh", by_o * v.data) * (1 - h * h))
+    write("w'", w.data - 0.5 * write("dcost/dw", by_z * x.data))
+    assert check(cost, claims, lr=0.5).wrong == []
+    assert check(cost, {**claims, "w'": float(claims["w'"]) + 0.5}, lr=0.5).wrong == ["w'"]

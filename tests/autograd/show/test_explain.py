@@ -1,0 +1,207 @@
+import io
+import math
+import random
+import re
+import sys
+
+import pytest
+
+import autograd
+from autograd import Op, Value, explain, limits, ops
+from autograd.show.records import records
+
+
+def flat(explanation):
+    return " ".join(explanation.text.split())
+
+
+def two_two_one():
+    X1, X2, y = Value(0.5), Value(0.3), Value(1)
+    W1, W2, W3, W4, W5, W6 = map(Value, (0.7, 0.3, 0.4, 0.6, 0.55, 0.45))
+    Z1, Z2 = X1 * W1 + X2 * W3, X1 * W2 + X2 * W4
+    H1, H2 = Z1.sigmoid(), Z2.sigmoid()
+    Z3 = H1 * W5 + H2 * W6
+    O1 = Z3.sigmoid()
+    C = (y - O1) ** 2
+    return explain(C, W5)
+
+
+def test_the_two_two_one_example_reads_as_its_article_does():
+    assert flat(two_two_one()) == (
+        "∂C/∂W5 = ∂C/∂O1 · ∂O1/∂Z3 · ∂Z3/∂W5 = −2(y − O1) · O1(1 − O1) · H1 "
+        "= −0.7086 · 0.2288 · 0.6154 ≈ −0.0998"
+    )
+
+
+def test_a_notebook_gets_the_same_in_latex():
+    latex = two_two_one()._repr_latex_()
+    assert r"\frac{\partial C}{\partial W5}" in latex
+    assert r"-0.7086 \cdot 0.2288 \cdot 0.6154 \approx -0.0998" in latex
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
+def test_it_prints_to_a_stream_that_has_no_partial_sign(monkeypatch, encoding):
+    stream = io.TextIOWrapper(io.BytesIO(), encoding=encoding)
+    monkeypatch.setattr(sys, "stdout", stream)
+    x = Value(2, label="字")
+    print(two_two_one(), explain(x * x, x), flush=True)
+    printed = stream.buffer.getvalue().decode(encoding)
+    assert printed.startswith("dC/dW5 = dC/dO1")
+    assert "-0.0998" in printed
+
+    x = Value(3)
+    u = x.sin()
+    y = u * x
+    assert flat(explain(y, x)).startswith("∂y/∂x = ∂y/∂u · ∂u/∂x + (∂y/∂x)direct = x · cos(x) + u")
+
+
+def test_an_unnamed_node_that_paths_share_is_defined_first():
+    x = Value(3)
+    y = (lambda s: s.sin() + s.cos())(x * 2)
+    assert explain(y, x).text.startswith("v1 = x·2 = 3·2 = 6\n")
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_the_length_is_linear_though_the_paths_double(named):
+    def length(levels):
+        x = y = Value(0.5, label="x")
+        for level in range(levels):
+            y = (y.sin() + y.cos()).named(f"y{level}" * named)
+        return len(explain(y, x).text)
+
+    assert length(400) < 12 * length(40)
+
+
+def test_the_deepest_graph_allowed_is_explained_in_short_lines():
+    x = y = Value(0.5, label="x")
+    for _ in range(limits.EXPLAINED_NODES - 1):
+        y = y.sin()
+    explanation = explain(y, x)
+    assert max(map(len, explanation.text.splitlines())) <= 80
+    assert explanation._repr_latex_() is None
+    with pytest.raises(ValueError, match=r"more than 5,000 nodes.*smaller"):
+        explain(y.sin(), x)
+
+
+def test_few_nodes_with_too_many_edges_are_refused():
+    x = Value(1)
+    with pytest.raises(ValueError, match="20,001 edges"):
+        explain(autograd.sum([x] * 20_001), x)
+
+
+def test_a_users_op_is_derived_by_its_own_rule():
+    cube = Op("cube", lambda x: x**3, lambda x, out: 3 * x**2)
+    x = Value(2)
+    y = cube(x + 1)
+    assert flat(explain(y, x)) == "∂y/∂x = 3·(x + 1)² = 27"
+
+
+@pytest.mark.parametrize(
+    "rule", [lambda x, out: math.cosh(x), lambda x, out: math.cosh(2) if x > 0 else 0]
+)
+def test_a_rule_that_needs_numbers_gives_a_number(rule):
+    x = Value(2)
+    h = Op("sinh", math.sinh, rule)(x)
+    y = h * h
+    assert "= (h + h) · 3.7622 =" in flat(explain(y, x))
+
+
+def test_kinks_come_with_the_meaning_of_their_signs():
+    x = Value(2)
+    y = x.relu()
+    assert explain(y, x).text == "step(a) = 1 if a is above 0, else 0\n∂y/∂x = step(x) = 1"
+
+
+def test_no_path_gives_zero_and_the_output_itself_one():
+    x, other = Value(2), Value(1)
+    y = autograd.where(True, x, other)
+    assert [explain(y, v).gradient for v in (other, Value(0), y)] == [0, 0, 1]
+    assert flat(explain(y, other)) == "∂y/∂other = 0"
+    assert "no path" in flat(explain(y, Value(0)))
+
+
+def test_it_uses_the_recorded_numbers_and_leaves_grad_alone():
+    a, b = Value(2), Value(3)
+    c = a * b
+    a.grad, b.data = 7.0, 30
+    assert (flat(explain(c, a)), a.grad, a.label) == ("∂c/∂a = b = 3", 7.0, "")
+
+
+def test_nodes_of_one_name_are_numbered():
+    a, b = Value(2, label="w"), Value(3, label="w")
+    c = a * b
+    assert flat(explain(c, "w#1")) == "∂c/∂w#1 = w#2 = 3"
+    with pytest.raises(ValueError, match=r"ambiguous.*'w#1' or 'w#2'"):
+        explain(c, "w")
+
+
+def test_bad_arguments_are_named():
+    x = Value(0)
+    with pytest.raises(TypeError, match="one Value, or its name"):
+        explain(x, [x])
+    with pytest.raises(TypeError, match="expected one Value"):
+        explain(1.0, x)
+    with pytest.raises(ValueError, match="digits"):
+        explain(x, x, digits=-1)
+    with pytest.raises(ValueError, match=r"slope of .*sqrt.* is infinite"):
+        explain(x.sqrt(), x)
+
+
+BUILDERS = [
+    lambda a, b: a + b,
+    lambda a, b: a - b,
+    lambda a, b: a * b,
+    lambda a, b: -a * 0.5 - (2 - b),
+    lambda a, b: a / (b * b + 1),
+    lambda a, b: (a.tanh() + 2) ** b.sin(),
+    lambda a, b: (-a.tanh()) ** 3 + 2 ** b.cos(),
+    lambda a, b: a.sigmoid().log() * b.atan(),
+    lambda a, b: (a * a + 1).sqrt() - b.softplus(),
+    lambda a, b: abs(a + 0.1) + (b + 0.1).relu() + (a + 0.1).leaky_relu(),
+    lambda a, b: autograd.maximum(a, b + 0.1),
+    lambda a, b: autograd.where(a > 0, a, b),
+    lambda a, b: autograd.dot([a, b], [b, -1.5], bias=a),
+    lambda a, b: autograd.mean([a, b, a]),
+    lambda a, b: autograd.logsumexp([a, b]),
+    lambda a, b: autograd.softmax([a, b])[0],
+]
+
+
+def evaluate(side, known):
+    """Read printed mathematics as Python does, with no help from the code that wrote it."""
+    side = re.sub(r"∂(\w+)/∂(\w+)", r"d_\1_\2", side)
+    side = side.translate(str.maketrans({"−": "-", "·": "*", "^": "**", "²": "**2", "³": "**3"}))
+    side = re.sub(r"(^|(?<=[ (*/-]))\|", "abs(", side).replace("|", ")")
+    side = re.sub(r"(\w*\d|\))\(", lambda m: m[0] if m[1] in ops.OPS else m[1] + "*(", side)
+    side = side.replace(" ≠ ", " != ").replace(" = ", " == ")
+    functions = {**ops.OPS, "mean": lambda *xs: sum(xs) / len(xs), "NaN": math.nan}
+    return eval(side, functions, known)
+
+
+def random_graph(chance):
+    nodes = [Value(chance.uniform(-2, 2), label=f"x{k}") for k in range(3)]
+    for k in range(chance.randint(1, 9)):
+        node = chance.choice(BUILDERS)(nodes[-1], chance.choice(nodes))
+        nodes.append(node.named(f"n{k}") if chance.random() < 0.5 else node)
+    wrt = chance.choice(nodes[2:-1])
+    return nodes[-1].named("y0"), wrt.named(wrt.label or "u0")
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_every_printed_side_agrees_with_backward_on_a_random_graph(seed):
+    output, wrt = random_graph(random.Random(seed))
+    output.backward()
+    steps = records(output, limit=1000, stored=True)
+    known = {r.name: r.node.data for r in steps} | {f"d_y0_{r.name}": r.node.grad for r in steps}
+
+    explanation = explain(output, wrt, digits=14)
+    assert explanation.gradient == wrt.grad
+    for equation in re.split(r"\n(?! )", explanation.text):
+        left, *sides = re.split(" [=≈] ", " ".join(equation.split()))
+        if left.startswith(("step", "wins")):
+            continue
+        if re.search(r"∂(?!y0)\w+/|direct", sides[0]):  # ∂s alone, which the next side spells out
+            del sides[0]
+        for side in sides:
+            assert evaluate(side, known) == pytest.approx(evaluate(left, known), 1e-9, 1e-12), side
+    assert left == f"∂y0/∂{wrt.label}"
