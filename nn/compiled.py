@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,8 +59,12 @@ def _trace_loss(eager: EagerTrainer) -> Trace:
 
 def _trace_update(optimizer: Optimizer) -> tuple[Trace, list[int]]:
     """The update, and which columns of `CompiledTrainer._settings` it reads."""
-    if type(optimizer).step is not Optimizer.step or "step" in vars(optimizer):
-        raise Untraceable("the optimiser has a step() of its own, rather than an update()")
+    for method in ("step", "commit", "zero_grad"):
+        if _overrides(optimizer, method):
+            raise Untraceable(f"the optimiser has a {method}() of its own, not just an update()")
+    schedule, first = _schedule(optimizer), optimizer.steps
+    if schedule:  # rates are worked out ahead, so they must go by the step alone
+        trace(lambda _: schedule(first), [], lambda: None)
     settings = {Value(1.0): column for column in range(3)}
     rate, step, share = settings
 
@@ -73,7 +78,17 @@ def _trace_update(optimizer: Optimizer) -> tuple[Trace, list[int]]:
     return traced, [settings[value] for value in traced.captured]
 
 
-class _Run(NamedTuple):
+def _overrides(optimizer: Optimizer, method: str) -> bool:
+    return getattr(getattr(optimizer, method), "__func__", None) is not vars(Optimizer)[method]
+
+
+def _schedule(optimizer: Optimizer) -> Callable[[int], float] | None:
+    rate = optimizer.rate if _overrides(optimizer, "rate") else optimizer.lr
+    return rate if callable(rate) else None
+
+
+@dataclass
+class _Run:
     """Where a stretch of native training began: which batch and step, with what, on what."""
 
     start: int
@@ -81,6 +96,7 @@ class _Run(NamedTuple):
     weights: Any
     state: Any
     batches: tuple[Any, ...]
+    good: int = 0  # batches finished; kept here because a replay, if interrupted, loses count
 
 
 class CompiledTrainer:
@@ -125,8 +141,10 @@ class CompiledTrainer:
     def _settle(self) -> None:
         """Come to rest after the last good batch, wherever native code was stopped."""
         if run := self._run:
-            descent, good = self._descent, self._descent.batches_done
-            if self._player.failed:  # the update is in place, so go again and stop short of it
+            descent = self._descent
+            good = run.good = max(run.good, descent.batches_done)
+            if self._player.failed or descent.batches_done < good:
+                # An update is made in place, so to undo a bad one, go again and stop short of it.
                 descent.weights[:], descent.state[:] = run.weights, run.state
                 descent.open(*run.batches)
                 for _ in self._player.play(
@@ -154,11 +172,10 @@ class CompiledTrainer:
     def _settings(self, epochs: int) -> NDArray[np.float64]:
         """For each batch: the rate, the step counted from 1, and one over the number of rows."""
         optimizer, first = self._optimizer, self._steps
-        table = np.empty((epochs, len(self._sizes), 3))
-        table[..., 2] = 1 / self._sizes
-        table = table.reshape(-1, 3)
+        table = np.empty((epochs * len(self._sizes), 3))
+        table.reshape(epochs, -1, 3)[..., 2] = 1 / self._sizes
         table[:, 1] = np.arange(first + 1, first + 1 + len(table))
-        if callable(optimizer.lr):
+        if _schedule(optimizer):
             table[:, 0] = np.nan  # from a bad rate on, so that the eager step meets it and says so
             with suppress(Exception):
                 for k in range(len(table)):

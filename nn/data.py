@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sized
+from collections.abc import Callable, Collection, Iterator, Mapping, Sized
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,18 +13,31 @@ from autograd import Value
 from autograd.op import as_float
 
 Table = NDArray[np.float64]
+_NOT_ROWS = (str, bytes, Mapping, set, frozenset)  # they have a length, but no numbers in order
+
+
+def as_examples(inputs: Any, targets: Any) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Two tables of finite numbers, with a row of targets for each row of inputs."""
+    xs, ys = as_table("inputs", inputs), as_table("targets", targets)
+    check_finite("inputs", xs)
+    check_finite("targets", ys)
+    if len(xs) != len(ys):
+        raise ValueError(f"there are {len(xs)} rows of inputs but {len(ys)} of targets")
+    return xs, ys
 
 
 def as_table(name: str, data: Any) -> NDArray[Any]:
     """A 2-D array of numbers. Whole numbers stay whole, so that they can serve as indices."""
     if isinstance(data, Iterator):
         data = list(data)
-    if isinstance(data, (str, bytes, Mapping, set)) or not isinstance(data, Sized):
+    if isinstance(data, _NOT_ROWS) or not isinstance(data, Sized):
         raise TypeError(f"{name} must be a list, an array or a data frame, got {data!r:.60}")
     try:
         table = np.asarray(data)
     except ValueError:  # ragged, which the slow way will pin on a row
         table = _cell_by_cell(name, data)
+    if table.dtype.kind in "mM":  # `tolist` can turn these into nanoseconds
+        raise TypeError(f"{name} must be numbers, got {table.dtype}: convert the times first")
     if table.dtype.kind not in "biuf":
         table = _cell_by_cell(name, data if isinstance(data, (list, tuple)) else table.tolist())
     if table.size == 0:
@@ -43,19 +57,37 @@ def check_finite(name: str, table: NDArray[Any]) -> None:
 
 
 def _cell_by_cell(name: str, data: Any) -> Table:
-    rows: list[list[float]] = []
-    for index, row in enumerate(data):
-        cells = row if isinstance(row, Sized) and not isinstance(row, (str, bytes)) else [row]
+    rows = [r if isinstance(r, Collection) and not isinstance(r, _NOT_ROWS) else [r] for r in data]
+    try:
+        return _converted(name, rows, as_number)
+    except TypeError:  # one stray "?" makes text of a whole column of a file: point to it, if so
+        _converted(name, rows, _as_number_or_its_text)
+        raise
+
+
+def _converted(name: str, rows: list[Any], convert: Callable[[Any], float]) -> Table:
+    table: list[list[float]] = []
+    for index, row in enumerate(rows):
         try:
-            rows.append([x.data if isinstance(x, Value) else as_float(x) for x in cells])  # type: ignore[attr-defined]
-        except TypeError as error:
-            raise TypeError(f"{name}, row {index}: {error}") from None
-        if len(rows[-1]) != len(rows[0]):
+            table.append([convert(x) for x in row])
+        except (TypeError, OverflowError) as error:
+            raise type(error)(f"{name}, row {index}: {error}") from None
+        if len(table[-1]) != len(table[0]):
             raise ValueError(
-                f"{name}, row {index}: expected {len(rows[0])} numbers, as in row 0, "
-                f"got {len(rows[-1])}"
+                f"{name}, row {index}: expected {len(table[0])} numbers, as in row 0, "
+                f"got {len(table[-1])}"
             )
-    return np.array(rows)
+    return np.array(table)
+
+
+def as_number(cell: Any) -> float:
+    return cell.data if isinstance(cell, Value) else as_float(cell)
+
+
+def _as_number_or_its_text(cell: Any) -> float:
+    with suppress(ValueError):
+        cell = float(cell) if isinstance(cell, str) else cell
+    return as_number(cell)
 
 
 def at_row(error: Exception, row: int) -> Exception:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Sized
 from typing import Any
 
 from autograd import Value, sqrt
-from autograd.value import NO_GRADIENT
+from autograd.value import NO_GRADIENT, current_tracer
 
 from .arguments import finite, positive
 
@@ -36,6 +36,16 @@ class Optimizer:
         self.state = [[0.0] * len(self.parameters) for _ in range(self.memory)]
         self.rate(0)
 
+    @property
+    def steps(self) -> int:
+        if tracer := current_tracer():  # a trace would keep one count for the whole of training
+            tracer.expose(self.parameters[0], "the optimiser's count of steps")
+        return self._steps
+
+    @steps.setter
+    def steps(self, steps: int) -> None:
+        self._steps = steps
+
     def rate(self, step: int) -> float:
         if callable(self.lr):  # a schedule may touch 0, as at the start of a warm-up
             return finite(f"the learning rate at step {step}", self.lr(step), least=0)
@@ -52,7 +62,7 @@ class Optimizer:
         rate, step = self.rate(self.steps), self.steps + 1
         rows = [
             self.update(parameter.data, parameter.grad, rate, step, *state)
-            for parameter, *state in zip(self.parameters, *self.state)
+            for parameter, *state in zip(self.parameters, *self.state, strict=True)
         ]
         for parameter, row in zip(self.parameters, rows):
             if not all(map(math.isfinite, row)):
@@ -132,6 +142,8 @@ class Adam(Optimizer):
         weight_decay: float = 0,
     ) -> None:
         super().__init__(parameters, lr)
+        if not isinstance(betas, Sized) or len(betas) != 2:
+            raise TypeError(f"betas must be two numbers, such as (0.9, 0.999), got {betas!r:.60}")
         first, second = (finite("each of betas", beta, least=0, below=1) for beta in betas)
         self.betas = first, second
         self.eps = positive("eps", eps)

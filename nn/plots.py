@@ -17,8 +17,9 @@ from autograd.show.records import number
 from autograd.value import gradients
 
 from .arguments import finite
-from .data import as_table, at_row, check_finite
-from .losses import Loss, check_pairing, mse
+from .data import as_examples, at_row
+from .eager import example_loss
+from .losses import Loss, mse
 from .modules import Module
 
 GRID = 200  # points along an axis at which a model is tried
@@ -58,7 +59,7 @@ def plot_fit(model: Module, inputs: Any, targets: Any, *, ax: Axes | None = None
     >>> line.get_xydata()[-1].tolist()
     [2.0, 5.0]
     """
-    xs, ys = _examples(inputs, targets)
+    xs, ys = as_examples(inputs, targets)
     is_curve = xs.shape[1] == 1
     rows = np.linspace(xs.min(), xs.max(), GRID)[:, None] if is_curve else xs
     outputs = _outputs(model, rows)
@@ -104,7 +105,7 @@ def plot_boundary(
     >>> ax.get_legend_handles_labels()[1]
     ['class −1', 'class 1', 'output = 0']
     """
-    xs, ys = _examples(inputs, targets)
+    xs, ys = as_examples(inputs, targets)
     if xs.shape[1] != 2:
         raise ValueError(f"plot_boundary expects rows of 2 inputs, got {xs.shape[1]}")
     labels = (ys.argmax(axis=1) if ys.shape[1] > 1 else ys[:, 0]).astype(float)
@@ -168,13 +169,13 @@ def plot_gradients(
     >>> plot_gradients(model, [2], [0]).lines[0].get_ydata().tolist()
     [0.5, 2.0]
     """
-    xs, ys = _examples(inputs, targets)
+    xs, ys = as_examples(inputs, targets)
     layers = _layers(model)
     totals = dict.fromkeys(model.parameters(), 0.0)
     for row, (x, y) in enumerate(zip(xs.tolist(), ys.tolist())):
         try:
-            check_pairing(loss, prediction := model(x))
-            slopes = gradients(loss(prediction, y[0] if len(y) == 1 else y))
+            result = example_loss(model, loss, x, y)
+            slopes = gradients(result) if isinstance(result, Value) else {}
         except Exception as error:
             raise at_row(error, row) from None
         for parameter in totals:
@@ -228,15 +229,6 @@ def _axes(ax: Axes | None) -> Axes:
         ax = plt.subplots(figsize=(6, 4), layout="constrained")[1]
         ax.spines[["top", "right"]].set_visible(False)
     return ax
-
-
-def _examples(inputs: Any, targets: Any) -> tuple[NDArray[Any], NDArray[Any]]:
-    xs, ys = as_table("inputs", inputs), as_table("targets", targets)
-    check_finite("inputs", xs)
-    check_finite("targets", ys)
-    if len(xs) != len(ys):
-        raise ValueError(f"there are {len(xs)} rows of inputs but {len(ys)} of targets")
-    return xs, ys
 
 
 def _outputs(model: Module, rows: NDArray[Any]) -> NDArray[Any]:

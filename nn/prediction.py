@@ -6,11 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from autograd import Value
 from autograd.containers import flatten
-from autograd.op import as_float
 
-from .data import Table, as_table, at_row, check_finite
+from .data import Table, as_number, as_table, at_row, check_finite
 from .modules import Module
 
 _TRACES = 2  # tracing runs the model this often, so no more rows than that are quicker eagerly
@@ -40,7 +38,7 @@ def _compiled(model: Module, table: Table) -> Table | None:
         return None
     outputs = np.empty((len(table), len(traced.outputs)))
     with reused(traced.signature, lambda: RowMap(traced)) as native:
-        failures = native.run(traced.captured, np.ascontiguousarray(table, float), outputs)
+        failures = native.run(traced.captured, np.require(table, float, ["C", "A"]), outputs)
         for count, failed in enumerate(failures):
             if count == 0:
                 check_finite("inputs", table)
@@ -51,7 +49,7 @@ def _compiled(model: Module, table: Table) -> Table | None:
 def _eagerly(model: Module, table: Table, row: int) -> list[float]:
     try:
         outputs = flatten(model(table[row].tolist()))[0]
-        return [y.data if isinstance(y, Value) else as_float(y) for y in outputs]
+        return list(map(as_number, outputs))
     except Exception as error:
         at_row(error, row)
         raise

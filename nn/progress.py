@@ -12,7 +12,7 @@ _PATIENCE = 1.0  # seconds
 class Progress:
     def __init__(self, epochs: int, wanted: bool | None) -> None:
         self._in_notebook = "ipykernel" in sys.modules
-        watched = self._in_notebook or (sys.stderr is not None and sys.stderr.isatty())
+        watched = self._in_notebook or (hasattr(sys.stderr, "isatty") and sys.stderr.isatty())
         self._shown = watched if wanted is None else wanted
         self._due = perf_counter() + (0 if wanted else _PATIENCE)
         self._epochs = epochs

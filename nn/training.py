@@ -38,7 +38,7 @@ class History:
 
     def __repr__(self) -> str:
         span = f", loss {self.losses[0]:.4g} -> {self.losses[-1]:.4g}" if self.losses else ""
-        return f"History({len(self.losses)} epochs{span})"
+        return f"History({len(self.losses)} epoch{'s' * (len(self.losses) != 1)}{span})"
 
 
 def fit(
@@ -66,7 +66,7 @@ def fit(
     Bad data raises and changes nothing. Divergence raises FloatingPointError and keeps the last
     finite weights. Ctrl-C keeps the training so far.
     """
-    from .data import as_table, check_finite
+    from .data import as_examples
     from .eager import EagerTrainer
 
     if not isinstance(model, Module):
@@ -77,11 +77,7 @@ def fit(
         optimizer = Adam(model.parameters(), lr=0.01)
     _check_optimizer(optimizer, model)
     epochs = whole("epochs", epochs, least=0)
-    xs, ys = as_table("inputs", inputs), as_table("targets", targets)
-    check_finite("inputs", xs)
-    check_finite("targets", ys)
-    if len(xs) != len(ys):
-        raise ValueError(f"there are {len(xs)} rows of inputs but {len(ys)} of targets")
+    xs, ys = as_examples(inputs, targets)
     size = len(xs) if batch_size is None else min(whole("batch_size", batch_size, least=1), len(xs))
     orders = _orders(len(xs), epochs, shuffle and size < len(xs), seed)
 
@@ -138,16 +134,15 @@ def _train(
     try:
         try:
             for order in orders:
-                sums = np.empty((len(order), batches))
+                shares = np.empty((len(order), batches))  # of each epoch's mean loss
                 for done in trainer.train(order):
-                    sums.reshape(-1)[pending : pending + len(done)] = done
+                    shares.reshape(-1)[pending : pending + len(done)] = np.divide(done, rows)
                     pending += len(done)
-                    latest = (
-                        sums[pending // batches - 1].sum() / rows if pending >= batches else None
-                    )
+                    latest = shares[pending // batches - 1].sum() if pending >= batches else None
                     bar.show(len(losses) + pending / batches, latest)
-                losses += (sums / rows).sum(axis=1).tolist()
+                losses += shares.sum(axis=1).tolist()
                 pending = 0
+            trainer.finish()  # here as well, so that Ctrl-C during it cannot lose the training
         finally:
             trainer.finish()
             eager.model.zero_grad()

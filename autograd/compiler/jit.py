@@ -9,6 +9,7 @@ from threading import Lock
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..containers import Shape, flatten, unflatten
 from ..functional import inside_grad
@@ -32,10 +33,11 @@ def jit(f: Callable[..., Any]) -> Callable[..., Any]:
     (18.0, [12.0, 9.0])
 
     `f` is traced on the first call, and again for arguments of another length. Values that it
-    captures stay live, so `jit(model)` follows the training. Plain numbers that it captures are
-    fixed at the first call, and side effects happen only while it is traced. A function that
-    branches on a traced number or draws random ones raises a TypeError. Given Values, or inside
-    `grad`, it is `f` itself.
+    captures stay live, so `jit(model)` follows the training, and a new layer or activation too.
+    Plain numbers that it captures are fixed at the first call, as is everything in a function
+    that captures no Value. Side effects happen only while it is traced. A function that branches
+    on a traced number or draws random ones raises a TypeError. Given Values, or inside `grad`,
+    it is `f` itself.
     """
     if not callable(f):
         raise TypeError(f"jit expects a function, got {type(f).__name__}")
@@ -97,9 +99,9 @@ class _Compiled:
         memory, count = program.memory, len(program.outputs)
         inputs, outputs = memory.array(len(numbers)), memory.array(room(memory, count))
         at, listing = program.block(1, address_of(inputs))
-        if count:
-            source = program.operand(tuple(program.outputs), 1, at)
-            listing.append(elementwise(memory, 1, count, [source], [], [(-1, address_of(outputs))]))
+        source = program.operand(tuple(program.outputs), 1, at) if count else (0.0, 0)
+        target = -1, address_of(outputs)  # written even with no outputs: a tape cannot be empty
+        listing.append(elementwise(memory, 1, count or 1, [source], [], [target]))
         listing = [*program.prologue, *listing]
         self._player = Player(memory, memory.tapes(listing))
         self._views = _cut(inputs, shape[1])
@@ -134,17 +136,14 @@ def _cut(floats: Any, shapes: Sequence[Shape]) -> list[Any]:
     return [v.reshape(s[1]) if s and s[0] == "array" else v for v, s in zip(views, shapes)]
 
 
-def _reader(floats: Any, shape: Shape) -> Callable[[], Any]:
+def _reader(floats: NDArray[np.float64], shape: Shape) -> Callable[[], Any]:
     """A function that copies `floats` out, arranged as `unflatten` would but much more quickly."""
-    reader: Callable[[], Any]
     if shape is None:
-        reader = floats.item
-    elif shape[0] == "array":
-        reader = floats.reshape(shape[1]).copy
-    elif shape[0] is list and not any(shape[1]):
-        reader = floats.tolist
-    else:
-        kind, shapes = shape
-        readers = list(map(_reader, _cut(floats, shapes), shapes))
-        return lambda: kind([read() for read in readers])
-    return reader
+        return floats.item
+    kind, parts = shape
+    if kind == "array":
+        return floats.reshape(tuple(parts)).copy
+    if kind is list and not any(parts):
+        return floats.tolist
+    readers = list(map(_reader, _cut(floats, parts), parts))
+    return lambda: kind([read() for read in readers])
