@@ -18,6 +18,7 @@ from .graph import Graph
 from .snapshot import Snapshot
 from .vectormath import NATIVE
 
+_OP_COST = 16  # an op takes about the memory of this many operands, and counts so against the limit
 _ADVICE = (
     "Write a choice as where(condition, a, b), maximum(a, b) or minimum(a, b), "
     "and a number that carries no gradient as v.detach()"
@@ -144,12 +145,13 @@ class Trace:
     # What the engine calls while it is being traced
 
     def record(self, op: Op, operands: Sequence[Any]) -> Value:
-        self._operands_left -= len(operands)
+        self._operands_left -= len(operands) + _OP_COST
         if self._operands_left < 0:
             self._refuse(
                 ValueError(
                     f"this is too large to compile: the limit is {limits.TRACED_OPERANDS:,} "
-                    "operands. Compile one step of it and loop in Python, or run it eagerly"
+                    f"operands, with each op counted as {_OP_COST} more. Compile one step of it "
+                    "and loop in Python, or run it eagerly"
                 )
             )
         sources, numbers = split(operands)
