@@ -235,6 +235,7 @@ class Value(Recorder):
     def __reduce__(self) -> tuple[Any, ...]:
         from .copying import take_apart
 
+        self._expose("copying a Value")
         return take_apart(self)
 
 

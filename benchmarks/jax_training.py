@@ -22,7 +22,7 @@ def _update(optimizer, weights, gradients, state, step):
 
 
 def trainer(forward, optimizer, batch, epochs, unroll=1):
-    """A function of (weights, x, y, orders or None) that gives new weights and each epoch's loss."""
+    """A function of (weights, x, y, orders or None) that gives new weights and the losses."""
 
     def loss(weights, x, y):
         out = forward(weights, x)

@@ -69,7 +69,7 @@ def _trace_update(optimizer: Optimizer) -> tuple[Trace, list[int]]:
     rate, step, share = settings
 
     def update(inputs: list[Value]) -> Sequence[Any]:
-        weight, summed_gradient, *state = inputs
+        weight, *state, summed_gradient = inputs
         return optimizer.update(weight, summed_gradient * share, rate, step, *state)
 
     traced = trace(update, [1.0] * (2 + optimizer.memory), lambda: None)

@@ -80,8 +80,7 @@ class Expr:
     def sum(self) -> Expr:
         name, zero = f"llvm.vector.reduce.fadd.v{self.width}f64", self.code.constant(-0.0, FLOAT)
         total = self.code.call(name, FLOAT, zero, self, fastmath=["reassoc"])  # in any order
-        vector = self.code.floats(0.0, 1).raw
-        return Expr(self.code, self.code.builder.insert_element(vector, total.raw, INT(0)))
+        return total.repeat(1)
 
     def any(self) -> Expr:
         return self.code.call(f"llvm.vector.reduce.or.v{self.width}i1", ir.IntType(1), self)
@@ -97,6 +96,13 @@ class Expr:
         picked = self.code.builder.shuffle_vector(self.raw, (following or self).raw, mask)
         return Expr(self.code, picked)
 
+    def repeat(self, width: int) -> Expr:
+        """A vector with this scalar in every lane."""
+        blank = ir.VectorType(self.raw.type, 1)(ir.Undefined)
+        return Expr(self.code, self.code.builder.insert_element(blank, self.raw, INT(0))).pick(
+            [0] * width
+        )
+
     def read(self, kind: Any) -> Expr:
         builder = self.code.builder
         return Expr(
@@ -107,11 +113,20 @@ class Expr:
         return self.read(ir.VectorType(FLOAT, width))
 
     def broadcast(self, width: int) -> Expr:
-        return self.load(1).pick([0] * width)
+        return self.read(FLOAT).repeat(width)
 
     def store(self, x: Expr) -> None:
         builder = self.code.builder
         builder.store(x.raw, builder.inttoptr(self.raw, POINTER), align=WORD)
+
+
+def joined(parts: Sequence[Expr]) -> Expr:
+    """Vectors of one width, end to end."""
+    width = len(parts) * parts[0].width
+    while len(parts) > 1:
+        pairs = zip(parts[::2], [*parts[1::2], parts[-1]])
+        parts = [a.pick(range(2 * a.width), b) for a, b in pairs]
+    return parts[0] if parts[0].width == width else parts[0].pick(range(width))
 
 
 class Code:
@@ -133,9 +148,8 @@ class Code:
     def floats(self, x: float, width: int) -> Expr:
         return self.constant(x, ir.VectorType(FLOAT, width))
 
-    def lanes_below(self, limit: Expr, width: int) -> Expr:
-        name = f"llvm.get.active.lane.mask.v{width}i1.i64"
-        return self.call(name, ir.VectorType(ir.IntType(1), width), self.constant(0), limit)
+    def count_to(self, width: int) -> Expr:
+        return Expr(self, ir.VectorType(INT, width)(list(range(width))))
 
     def call(self, name: str, result: Any, *arguments: Expr, **options: Any) -> Expr:
         module, raws = self.builder.module, [x.raw for x in arguments]
@@ -151,6 +165,8 @@ class Code:
         self, count: Expr, body: Callable[..., Sequence[Expr] | None], *carried: Expr
     ) -> Sequence[Expr]:
         """for i in range(count): carried = body(i, *carried). It must run at least once."""
+        if carried and (width := carried[0].width) & (width - 1):
+            return self._loop_in_parts(count, body, carried)
         builder = self.builder
         before, top = builder.block, builder.append_basic_block()
         builder.branch(top)
@@ -166,6 +182,21 @@ class Code:
         builder.cbranch((following[0] != count).raw, top, after)
         builder.position_at_end(after)
         return results
+
+    def _loop_in_parts(
+        self, count: Expr, body: Callable[..., Any], carried: Sequence[Expr]
+    ) -> list[Expr]:
+        """LLVM carries a vector round a loop float by float, unless it is a power of two wide."""
+        width = carried[0].width
+        size = width & -width
+
+        def parts(xs: Sequence[Expr]) -> list[Expr]:
+            return [x.pick(range(k, k + size)) for x in xs for k in range(0, width, size)]
+
+        def wholes(xs: Sequence[Expr]) -> list[Expr]:
+            return [joined(xs[k : k + width // size]) for k in range(0, len(xs), width // size)]
+
+        return wholes(self.loop(count, lambda i, *xs: parts(body(i, *wholes(xs))), *parts(carried)))
 
     def give_if(self, condition: Expr, result: Expr | int) -> None:
         with self.builder.if_then(condition.raw, likely=False):

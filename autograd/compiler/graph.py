@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 Node = tuple[Any, ...]  # an op's name and the positions of its operands, or a leaf and its detail
-LEAVES = frozenset({"input", "captured", "number"})
+LEAVES = frozenset({"input", "captured", "number", "filled"})
 
 
 class Graph:
@@ -26,7 +26,7 @@ class Graph:
             self.nodes.append(node)
             op = node[0]
             self.varying.append(
-                op in ("input", "spread")
+                op in ("input", "filled", "spread")
                 or (op not in LEAVES and any(map(self.varying.__getitem__, node[1:])))
             )
         return position
@@ -35,11 +35,15 @@ class Graph:
         return self.add("number", x.hex())  # as text, 0.0 is not -0.0 and NaN is NaN
 
     def as_number(self, position: int) -> float | None:
-        node = self.nodes[position]
-        return float.fromhex(node[1]) if node[0] == "number" else None
+        return self.number_at(position) if self.nodes[position][0] == "number" else None
+
+    def number_at(self, position: int) -> float:
+        return float.fromhex(self.nodes[position][1])
 
     def spread(self, position: int) -> int:
         """The node as a varying one: with a copy of its number for each example."""
+        if self.nodes[position][0] == "number":
+            return self.add("filled", self.nodes[position][1])
         return position if self.varying[position] else self.add("spread", position)
 
     def operands(self, position: int) -> Node:

@@ -110,7 +110,8 @@ def _split(graph: Graph, members: list[int], home: dict[int, Any]) -> Iterable[l
     columns = [
         column
         for column in zip(*(nodes[i][1:] for i in members))
-        if isinstance(home[column[0]], str) and len(set(column)) <= _FEW
+        if isinstance(kind := home[column[0]], str)
+        and len(set(column)) <= (min(_FEW, len(column) // 2) if kind == "captured" else _FEW)
     ]
     parts = defaultdict(list)
     for i, *leaves in zip(members, *columns):

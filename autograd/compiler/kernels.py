@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from .emit import WORD, Code, Expr
+from .emit import WORD, Code, Expr, joined
 from .vectormath import CAN_FAIL, ELEMENTWISE
 
 # How an operand of `elementwise` is found
@@ -48,7 +48,7 @@ def elementwise(
             if mode in (RUN, ONE):
                 return (at + offset).load(width) if mode == RUN else at.broadcast(width)
             rows = [at[i * at_once + m] for m in range(at_once)]
-            return _joined([r.load(lanes) if mode == ROWS else r.broadcast(lanes) for r in rows])
+            return joined([r.load(lanes) if mode == ROWS else r.broadcast(lanes) for r in rows])
 
         made: list[Expr] = []
         probe = zero = code.floats(0.0, width)
@@ -62,17 +62,11 @@ def elementwise(
         if probe is zero:
             return [spoilt]
         if at_once > 1:  # the last turn may run on past the last member
-            probe = code.lanes_below(size - i * width, width).select(probe, 0.0)
+            probe = (code.count_to(width) < (size - i * width).repeat(width)).select(probe, 0.0)
         return [spoilt + probe]
 
     (spoilt,) = code.loop(turns, turn, code.floats(0.0, width))
     code.give_if((spoilt != spoilt).any(), 1)
-
-
-def _joined(parts: list[Expr]) -> Expr:
-    while len(parts) > 1:
-        parts = [a.pick(range(2 * a.width), b) for a, b in zip(parts[::2], parts[1::2])]
-    return parts[0]
 
 
 def accumulate(code: Code, lanes: int, factors: int) -> None:
@@ -149,29 +143,61 @@ def transpose(code: Code, height: int, width: int) -> None:
         def tile(j: Expr) -> None:
             column = left + j * width
             parts = [(at + column * WORD).load(width) for at in rows]
-            while half := len(parts) // 2:  # interleaving the halves, again and again, transposes
-                size = parts[0].width
-                zipped = [k // 2 + k % 2 * size for k in range(2 * size)]
-                parts = [a.pick(zipped, b) for a, b in zip(parts[:half], parts[half:])]
+            parts = _transposed(parts)
             targets = [target[column + c] + row * WORD for c in range(width)]
-            for c, at in enumerate(targets):
-                at.store(parts[0].pick(range(c * height, (c + 1) * height)))
+            for at, part in zip(targets, parts):
+                at.store(part)
 
         code.loop(across, tile)
 
     code.loop(down, strip)
 
 
-def next_rows(code: Code, ordered: bool) -> None:
+def _transposed(rows: list[Expr]) -> list[Expr]:
+    """Swap the blocks either side of the diagonal: single floats, then pairs, then fours."""
+    height, width = len(rows), rows[0].width
+    if height > width:  # stack squares of rows side by side, so that whole vectors are at work
+        rows = [joined(rows[r::width]) for r in range(width)]
+    size, length = 1, rows[0].width
+    while size < len(rows):
+        low = [k + (length - size) * bool(k & size) for k in range(length)]
+        for r in range(len(rows)):
+            if not r & size:
+                a, b = rows[r], rows[r + size]
+                rows[r], rows[r + size] = a.pick(low, b), a.pick([k + size for k in low], b)
+        size *= 2
+    if height >= width:
+        return rows
+    return [row.pick(range(k, k + height)) for k in range(0, width, height) for row in rows]
+
+
+def next_rows(code: Code, ordered: bool, lanes: int, full: bool) -> None:
     """Put the addresses of a stream's next `count` rows in a table; spare lanes repeat the last."""
-    count, lanes, stream, table = code.first_arguments(4)
+    count, stream, table = code.first_arguments(3)
     cursor, data, stride, order = (stream[k] for k in range(4))
 
     def lane(i: Expr) -> None:
         index = cursor + (i < count).select(i, count - 1)
         (table + i * WORD).store(data + (order[index] if ordered else index) * stride)
 
-    code.loop(lanes, lane)
+    if full:
+        following = cursor.repeat(lanes) + code.count_to(lanes)
+        index = (order + cursor * WORD).load(lanes).reinterpret() if ordered else following
+        table.store(data.repeat(lanes) + index * stride.repeat(lanes))
+    else:
+        code.loop(code.constant(lanes), lane)
+    stream.store(cursor + count)
+
+
+def copy_rows(code: Code, ordered: bool, floats: int, writing: bool) -> None:
+    """Copy a stream's next `count` rows, where they need no turning. It writes only finite ones."""
+    count, stream, block = code.first_arguments(3)
+    cursor, data, stride, order = (stream[k] for k in range(4))
+    rows = data + (order[cursor] if ordered else cursor) * stride
+    x = (block if writing else rows).load(floats)
+    if writing:
+        code.give_if((x - x != 0.0).any(), 1)
+    (rows if writing else block).store(x)
     stream.store(cursor + count)
 
 

@@ -36,9 +36,9 @@ class Machine:
             features=",".join("-+"[on] + name for name, on in features.items()),
             jit=True,
         )
-        self._context = llvm.create_context()
+        llvm.check_jit_execution()  # an OSError, not a crash, where memory may not be executed
         # The engine owns the target, the modules and their machine code: tapes keep `self` alive.
-        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly("", self._context), target)
+        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target)
         self._addresses: dict[Routine, int] = {}
         self._written = 0
         self._lock = Lock()
@@ -56,7 +56,7 @@ class Machine:
                     code.give(0)
             if names:
                 module.triple = llvm.get_process_triple()
-                parsed = llvm.parse_assembly(str(module), self._context)
+                parsed = llvm.parse_assembly(str(module))
                 parsed.verify()
                 self._engine.add_module(parsed)
                 self._engine.finalize_object()

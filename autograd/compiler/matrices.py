@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from . import kernels
 from .emit import WORD
-from .tape import Instruction, Memory, transposition
+from .tape import Instruction, Memory
 
 Triple = tuple[int, int, int]  # the addresses of a result and of its two factors
 
@@ -16,6 +17,26 @@ def is_run(addresses: list[int], lanes: int = 1) -> bool:
     """Whether rows of `lanes` floats at these addresses lie one after another."""
     step = lanes * WORD
     return addresses == list(range(addresses[0], addresses[0] + len(addresses) * step, step))
+
+
+def _exact_tiles(size: int, largest: int) -> Iterator[tuple[int, int, int]]:
+    """Cover `size` exactly with tiles that are powers of two: (start, tile, how many)."""
+    start, tile = 0, largest
+    while start < size:
+        if count := (size - start) // tile:
+            yield start, tile, count
+        start, tile = start + count * tile, tile // 2
+
+
+def transposition(
+    memory: Memory, source: Any, height: int, target: Any, width: int
+) -> list[Instruction]:
+    vector = memory.machine.vector
+    return [
+        ((kernels.transpose, tall, wide), down, across, top, left, source, target)
+        for top, tall, down in _exact_tiles(height, vector)
+        for left, wide, across in _exact_tiles(width, vector)
+    ]
 
 
 def _even_tiles(size: int, largest: int) -> Iterator[tuple[int, int, int]]:
@@ -63,9 +84,9 @@ def inner_products(
 
 
 def summation(
-    memory: Memory, triples: Sequence[Triple], count: int, lanes: int
+    memory: Memory, triples: Sequence[Triple], count: int, lanes: int, *, add: bool
 ) -> list[Instruction]:
-    """Add to each result its factors' products in the first `count` lanes. Spare lanes go unread.
+    """Sum for each result its factors' products in the first `count` lanes; the rest go unread.
 
     A layer's weight gradients pair every one of some `us` with every one of some `vs`. Those are
     found and done as a matrix product.
@@ -97,6 +118,6 @@ def summation(
         results, vs = map(list, zip(*rows))
         examples = list(range(0, count * WORD, WORD))
         listing += matrix_product(
-            memory, vs, examples, by_example[:count], results, width=len(us), add=True
+            memory, vs, examples, by_example[:count], results, width=len(us), add=add
         )
-    return listing + inner_products(memory, loose, count, add=True)
+    return listing + inner_products(memory, loose, count, add=add)

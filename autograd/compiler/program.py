@@ -1,4 +1,4 @@
-"""A traced graph laid out in memory, and the instructions that work it out for a block of examples."""
+"""A traced graph laid out in memory, and the instructions that work out a block of examples."""
 
 from __future__ import annotations
 
@@ -64,11 +64,17 @@ class Program:
     """
 
     def __init__(
-        self, trace: Trace, sums: Sequence[Pairs] = (), leading: Sequence[int] = ()
+        self,
+        trace: Trace,
+        sums: Sequence[Pairs] = (),
+        leading: Sequence[int] = (),
+        also_finite: Sequence[int] = (),
     ) -> None:
         self.memory = memory = Memory()
         factors = {x for pairs in sums for pair in pairs for x in pair}
-        rewrite = Rewrite(trace.graph, [*trace.inputs, *factors], [*trace.outputs, *trace.required])
+        rewrite = Rewrite(
+            trace.graph, [*trace.inputs, *factors], [*trace.outputs, *trace.required, *also_finite]
+        )
         self.graph = graph = rewrite.graph
         moved = rewrite.moved
         self.inputs = [moved[i] for i in trace.inputs]
@@ -77,6 +83,7 @@ class Program:
         wanted = {*self.outputs, *(x for pairs in self.sums for pair in pairs for x in pair)}
         groups, leaves = group(graph, graph.needed_for([*self.inputs, *wanted, *rewrite.checks]))
         self._passes = fuse(groups)
+        self._filled = [i for i, node in enumerate(graph.nodes) if node[0] == "filled"]
         self._stored = wanted.union(
             *(column for each in self._passes for column in each.reads or each.groups[0].columns)
         )
@@ -119,6 +126,7 @@ class Program:
         """The address of each stored node, and the instructions. It may add to `prologue`."""
         start = inputs_at or self.memory.reserve(len(self.inputs) * lanes)
         at = self._uniform | {i: start + k * lanes * WORD for k, i in enumerate(self.inputs)}
+        at |= {i: self.memory.holding([self.graph.number_at(i)] * lanes) for i in self._filled}
         varying = [each for each in self._passes if each.groups[0].varying]
         return at, [step for each in varying for step in self._instructions(each, lanes, at)]
 
@@ -158,7 +166,7 @@ class Program:
         if is_row and is_run(addresses, lanes):
             return kernels.RUN, addresses[0]
         if lanes == 1 and number is not None:
-            return kernels.RUN, self.memory.holding([*map(self.graph.as_number, column)])  # type: ignore[arg-type]
+            return kernels.RUN, self.memory.holding([*map(self.graph.number_at, column)])
         return (kernels.ROWS if is_row else kernels.EACH), addresses
 
     def _linear(self, layer: Group, lanes: int, at: dict[int, int]) -> list[Instruction]:

@@ -79,63 +79,6 @@ class Memory:
         return address_of(tape)
 
 
-class Stream:
-    """Rows of an array that a tape takes, or fills, a block at a time."""
-
-    def __init__(self, memory: Memory, ordered: bool = False) -> None:
-        self._memory, self._ordered = memory, ordered
-        self._state = memory.words([0, 0, 0, 0])  # cursor, data, stride, order
-        self._arrays: tuple[object, ...] = ()
-
-    @property
-    def cursor(self) -> int:
-        return int(self._state[0])
-
-    def open(self, table: NDArray[Any], columns: int, order: Any = None, cursor: int = 0) -> None:
-        if table.dtype != float or table.shape[1:] != (columns,) or not table.flags.c_contiguous:
-            raise ValueError(f"expected rows of {columns} floats, got {table.dtype}{table.shape}")
-        self._arrays = table, order
-        at = address_of(order) if self._ordered else 0
-        self._state[:] = cursor, address_of(table), columns * WORD, at
-
-    def close(self) -> None:
-        self._arrays = ()
-
-    def read(self, count: int, lanes: int, rows: Sequence[int]) -> list[Instruction]:
-        """Instructions that put column j of the next `count` examples in the row at `rows[j]`."""
-        step, table = self._advance(count, lanes)
-        return [step, *transposition(self._memory, table, lanes, rows, len(rows))]
-
-    def write(self, count: int, lanes: int, rows: Sequence[int]) -> list[Instruction]:
-        step, table = self._advance(count, lanes)
-        return [step, *transposition(self._memory, rows, len(rows), table, lanes)]
-
-    def _advance(self, count: int, lanes: int) -> tuple[Instruction, int]:
-        table = self._memory.reserve(lanes)
-        routine = kernels.next_rows, self._ordered
-        return (routine, count, lanes, address_of(self._state), table), table
-
-
-def tiles(size: int, largest: int) -> Iterator[tuple[int, int, int]]:
-    """Cover `size` exactly with tiles that are powers of two: (start, tile, how many)."""
-    start, tile = 0, largest
-    while start < size:
-        if count := (size - start) // tile:
-            yield start, tile, count
-        start, tile = start + count * tile, tile // 2
-
-
-def transposition(
-    memory: Memory, source: Any, height: int, target: Any, width: int
-) -> list[Instruction]:
-    vector = memory.machine.vector
-    return [
-        ((kernels.transpose, tall, wide), down, across, top, left, source, target)
-        for top, tall, down in tiles(height, vector)
-        for left, wide, across in tiles(width, vector)
-    ]
-
-
 class Player:
     """Plays a schedule of tapes, round and round."""
 

@@ -82,7 +82,8 @@ def _log(x: Expr) -> Expr:
 
 def _log1p(x: Expr) -> Expr:
     u = 1.0 + x
-    return _log(u) + (x - (u - 1.0)) / u  # and what the addition rounded away
+    lost = x - (u - 1.0)  # what the addition rounded away
+    return ((u > 1.0) | (u < 1.0)).select(_log(u) + lost / u, x)
 
 
 def _whole_power(n: int, x: Expr) -> Expr:
