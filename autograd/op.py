@@ -73,11 +73,15 @@ class Op:
     @overload
     def __call__(self, *operands: Scalar) -> Scalar: ...
     def __call__(self, *operands: Any) -> Any:
-        self.check_count(len(operands))
+        if len(operands) != len(self.partials):
+            self.check_count(len(operands))
+        all_floats = True
         for x in operands:
-            if isinstance(x, Recorder):
-                return x.apply(self, operands)
-        return self.evaluate([x if type(x) is float else as_float(x) for x in operands])
+            if type(x) is not float:
+                if isinstance(x, Recorder):
+                    return x.apply(self, operands)
+                all_floats = False
+        return self.evaluate(operands if all_floats else [*map(as_float, operands)])
 
     def check_count(self, count: int) -> None:
         if count != len(self.partials):
@@ -93,6 +97,8 @@ class Op:
         """The op's value at `numbers`, or an error that says where it has none."""
         try:
             out = self.compute(numbers)
+            if type(out) is float or type(out) is bool:
+                return out
             if isinstance(out, complex):
                 raise ValueError("the result is complex")
         except (ValueError, ZeroDivisionError, OverflowError) as error:
@@ -101,7 +107,7 @@ class Op:
                 problem = f"is undefined ({error})"
             kind = next(k for k in type(error).__mro__ if k.__module__ == "builtins")
             raise kind(f"{self.describe(numbers, labels)} {problem}") from None
-        return out if type(out) in (float, bool) else as_float(out)
+        return as_float(out)
 
     def slopes(self, operands: Sequence[Any], out: Any, wanted: Sequence[bool]) -> Sequence[Any]:
         """The partial by each operand. One that is not wanted is skipped: it may not exist."""

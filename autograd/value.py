@@ -65,11 +65,14 @@ def _binary(op: Op, reflected: bool = False) -> Callable[[Value, Scalar], Value]
     forward = op.forward
 
     def method(self: Value, other: Any) -> Any:
-        if isinstance(other, Value):
+        kind = type(other)
+        if kind is float or kind is int:
+            right, y = None, float(other)
+        elif isinstance(other, Value):
             right, y = other, other._data
         else:
             try:
-                right, y = None, float(other) if type(other) in (float, int) else as_float(other)
+                right, y = None, as_float(other)
             except TypeError:
                 return NotImplemented  # an array then applies the op to each of its elements
         node = _blank(Value)
@@ -267,8 +270,11 @@ def split(operands: Sequence[Any]) -> tuple[list[Value | None], list[float]]:
 
 
 def make_node(op: Op, sources: list[Value | None], numbers: list[float], out: float) -> Value:
-    node = Value(out)
-    node.op, node._left, node._x, node._out = op, sources, numbers, out
+    node = _blank(Value)
+    node._data = node._out = out
+    node.grad, node.label, node.op = NO_GRADIENT, "", op
+    node._left, node._right, node._x = sources, None, numbers
+    node._serial = next_serial()
     return node
 
 
@@ -299,9 +305,9 @@ def topological_order(root: Value, since: int = 0) -> list[Value]:
         if left is right is None or node._serial < since:
             continue
         if type(left) is list:
-            fresh = set(left) - seen
-            seen |= fresh
-            found += fresh
+            if not seen.issuperset(left):  # a layer's neurons share their inputs
+                found += (fresh := set(left) - seen)
+                seen |= fresh
             continue
         if left not in seen:
             seen.add(left)
@@ -327,16 +333,17 @@ def _apply_chain_rule(order: list[Value]) -> None:
             elif upstream is _UNREACHED:
                 continue
             elif type(left) is list:
-                for source, slope in zip(left, _slopes(node, op, node._x, node._out), strict=True):
+                for source, slope in zip(left, _slopes(node, op, node._x, node._out)):
                     if source is not None and slope is not None:
                         source._flow += upstream * slope
             elif len(op.partials) == 1:
                 left._flow += upstream * op.partials[0](node._x, node._out)
             else:
+                by_left, by_right = op.partials
                 if left is not None:
-                    left._flow += upstream * op.partials[0](node._x, node._y, node._out)
+                    left._flow += upstream * by_left(node._x, node._y, node._out)
                 if node._right is not None:
-                    node._right._flow += upstream * op.partials[1](node._x, node._y, node._out)
+                    node._right._flow += upstream * by_right(node._x, node._y, node._out)
     except ArithmeticError:
         local_slopes(node)  # raises the same, in better words
         raise
