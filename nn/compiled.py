@@ -16,8 +16,10 @@ from autograd.compiler.batches import Descent
 from autograd.compiler.reuse import reused
 from autograd.compiler.trace import Trace, Untraceable, trace
 
+from . import losses
 from .eager import EagerTrainer, example_loss
-from .optimizers import Optimizer
+from .modules import is_stock
+from .optimizers import SGD, Adam, Optimizer
 
 
 def warn_eager(what: str, reason: Exception, stacklevel: int) -> None:
@@ -51,6 +53,7 @@ def _trace_loss(eager: EagerTrainer) -> Trace:
         lambda row: example_loss(model, loss, row[:width], row[width:]),
         x + y,
         lambda: eager.loss_at(0),
+        pure=is_stock(model) and getattr(losses, getattr(loss, "__name__", ""), None) is loss,
     )
     if any(value.op for value in traced.captured):
         raise Untraceable("it uses a Value that was worked out before this call")
@@ -72,7 +75,8 @@ def _trace_update(optimizer: Optimizer) -> tuple[Trace, list[int]]:
         weight, *state, summed_gradient = inputs
         return optimizer.update(weight, summed_gradient * share, rate, step, *state)
 
-    traced = trace(update, [1.0] * (2 + optimizer.memory), lambda: None)
+    stock = type(optimizer) in (SGD, Adam) and "update" not in vars(optimizer)
+    traced = trace(update, [1.0] * (2 + optimizer.memory), lambda: None, pure=stock)
     if not settings.keys() >= set(traced.captured):
         raise Untraceable("the optimiser's update uses a Value of its own")
     return traced, [settings[value] for value in traced.captured]

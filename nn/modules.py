@@ -48,19 +48,21 @@ class Module:
         return predict(self, rows, compiled)
 
 
-def parameters_in(things: Iterable[Any]) -> Iterator[Value]:
+def parameters_in(things: Iterable[Any]) -> list[Value]:
+    found = []
     for thing in things:
         if isinstance(thing, Value):
             if thing.op is None:
-                yield thing
+                found.append(thing)
         elif isinstance(thing, Module):
-            yield from thing.parameters()
+            found += thing.parameters()
         elif isinstance(thing, (list, tuple)):
-            yield from parameters_in(thing)
+            found += parameters_in(thing)
         elif isinstance(thing, dict):
-            yield from parameters_in(thing.values())
+            found += parameters_in(thing.values())
         elif getattr(thing, "dtype", None) == "O":  # a NumPy array of Values
-            yield from parameters_in(flatten(thing)[0])
+            found += parameters_in(flatten(thing)[0])
+    return found
 
 
 class Neuron(Module):
@@ -303,6 +305,16 @@ class MLP(Module):
 
     def __repr__(self) -> str:
         return f"MLP of {self.layers}"
+
+
+def is_stock(module: Any) -> bool:
+    """Whether calling it runs nobody's code but ours, which has no state and draws no numbers."""
+    kind = type(module)
+    if kind not in (MLP, Layer, Neuron) or kind.__call__.__module__ != __name__:
+        return False
+    if kind is Neuron:
+        return isinstance(module.activation, str)
+    return all(map(is_stock, module.layers if kind is MLP else module.neurons))
 
 
 def _inputs(module: Module, x: Any, count: int) -> list[Any]:

@@ -9,7 +9,7 @@ import numpy as np
 from autograd.containers import flatten
 
 from .data import Table, as_number, as_table, at_row, check_finite
-from .modules import Module
+from .modules import Module, is_stock
 
 _TRACES = 2  # tracing runs the model this often, so no more rows than that are quicker eagerly
 
@@ -32,7 +32,9 @@ def _compiled(model: Module, table: Table) -> Table | None:
 
     check_finite("inputs", table[:1])  # native code checks the other rows as it meets them
     try:
-        traced = trace(model, table[0].tolist(), lambda: _eagerly(model, table, 0))
+        traced = trace(
+            model, table[0].tolist(), lambda: _eagerly(model, table, 0), pure=is_stock(model)
+        )
     except Untraceable as reason:
         warn_eager("predict", reason, stacklevel=4)
         return None

@@ -107,7 +107,7 @@ def _describe(thing: Any, places: dict[Value, int]) -> Any:
     if isinstance(thing, Value):
         return places.get(thing)
     if isinstance(thing, dict):
-        holders = [key for key, item in thing.items() if list(parameters_in([item]))]
+        holders = [key for key, item in thing.items() if parameters_in([item])]
         return {str(key): _describe(thing[key], places) for key in holders}
     if not isinstance(thing, Module):
         items, shape = (thing, list) if isinstance(thing, (list, tuple)) else flatten(thing)

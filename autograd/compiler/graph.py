@@ -31,6 +31,12 @@ class Graph:
             )
         return position
 
+    def capture(self, indices: range) -> range:
+        """Add leaves for these captured Values, which are known to be new."""
+        self.nodes += [("captured", k) for k in indices]
+        self.varying += [False] * len(indices)
+        return range(len(self.nodes) - len(indices), len(self.nodes))
+
     def number(self, x: float) -> int:
         return self.add("number", x.hex())  # as text, 0.0 is not -0.0 and NaN is NaN
 

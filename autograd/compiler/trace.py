@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from threading import get_ident
 from typing import Any, NoReturn
 
@@ -134,9 +134,24 @@ class Trace:
                 if x.op:
                     self._refuse(Untraceable("it uses a Value from another thread, or a copy"))
                 return self.graph.number(x._data)  # the function made it out of a plain number
-            position = self._positions[x._serial] = self.graph.add("captured", len(self.captured))
-            self.captured.append(x)
+            self._capture({x._serial: x})
+            return self._positions[x._serial]
         return position
+
+    def _positions_of(self, operands: Sequence[Any]) -> Iterable[int]:
+        """`_position` of each, but a neuron's weights all at once, which is thrice as fast."""
+        known, start = self._positions, self._start
+        if len(operands) > 8:
+            serials = [x._serial if isinstance(x, Value) else start for x in operands]
+            self._capture({s: x for s, x in zip(serials, operands) if s < start and s not in known})
+            with suppress(KeyError):  # a plain number among them
+                return [known[serial] for serial in serials]
+        return map(self._position, operands)
+
+    def _capture(self, by_serial: dict[int, Value]) -> None:
+        added = self.graph.capture(range(len(self.captured), len(self.captured) + len(by_serial)))
+        self._positions.update(zip(by_serial, added))
+        self.captured += by_serial.values()
 
     def _refuse(self, error: Exception) -> NoReturn:
         self._refusal = self._refusal or error
@@ -157,7 +172,7 @@ class Trace:
         sources, numbers = split(operands)
         built_in = ops.OPS.get(op.name) is op
         if built_in and op.name in NATIVE:
-            position = self.graph.add(op.name, *map(self._position, operands))
+            position = self.graph.add(op.name, *self._positions_of(operands))
         else:  # any other op is made of those, so trace into it
             position = self._position(op.compute(operands))
             self._opened.append((op.name, position))
@@ -187,12 +202,17 @@ def trace(
     eagerly: Callable[[], object],
     *,
     allow_side_effects: bool = False,
+    pure: bool = False,
 ) -> Trace:
     """Trace `f` twice to see that it repeats itself. If not, undo what it did, and raise.
 
     `eagerly` is the same call without tracing. If that fails too, its error is the one raised.
     Unless side effects are allowed, `f` must also do the same on plain numbers as on Values.
+    A caller that knows `f` to be `pure` can spare it these checks, which take most of the time.
     """
+    if pure:
+        with suppress(Untraceable):
+            return Trace(f, numbers)
     before = Snapshot(f)
     if before.reaches_iterator and not allow_side_effects:
         raise Untraceable("it holds an iterator, which may give something new each time")
