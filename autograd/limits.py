@@ -1,7 +1,7 @@
 """Every size limit, in one place. Past one, a call is refused before it takes time or memory."""
 
 PARAMETERS = 5_000_000  # in one model; each takes about 250 bytes
-TRACED_OPERANDS = 20_000_000  # operands recorded while one function is compiled
+TRACED_OPERANDS = 20_000_000  # in one compiled function, with each op counted as 16 more
 MODEL_FILE_BYTES = 1_000_000_000  # in a file given to `load`
 
 DRAWN_NODES = 500  # in `draw`, unless it is given another limit
@@ -9,5 +9,7 @@ DRAWN_EDGES = 2_000  # in any picture: layout time goes by edges
 STEPPED_NODES = 200  # in `steps`
 EXPLAINED_NODES = 5_000  # in `explain`
 CHECKED_NODES = 5_000  # in `check`
+EDGES_A_NODE = 4  # in those two, the limit on edges is this many times the limit on nodes
 SOLVED_PARAMETERS = 1_000  # in `solve`
+TYPESET_CHARACTERS = 30_000  # in a derivation; more would stall a notebook, which gets the text
 LAYOUT_SECONDS = 60  # for Graphviz to lay out one picture

@@ -180,7 +180,12 @@ def _log_sum_exp(xs: Sequence[Any]) -> Any:
 weighted_sum = Reduction("dot", _weighted_sum, _weighted_sum_slopes)
 total = Reduction("sum", builtins.sum, lambda xs, out: [1.0] * len(xs))
 average = Reduction("mean", lambda xs: sum(xs) / len(xs), lambda xs, out: [1 / len(xs)] * len(xs))
-log_sum_exp = Reduction("logsumexp", _log_sum_exp, lambda xs, out: softmax(xs))
+log_sum_exp = Reduction(
+    "logsumexp",
+    _log_sum_exp,
+    lambda xs, out: softmax(xs),  # `out` has lost the digits that tell large operands apart
+    textbook=[lambda xs, out: [exp(x - out) for x in xs]],
+)
 
 
 def dot(xs: Iterable[Any], ys: Iterable[Any], bias: Any = None) -> Any:

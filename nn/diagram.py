@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -36,6 +36,7 @@ def draw_network(
 
     Given a target `y` too, the lines show the gradients of `loss` instead. Between wide layers
     only colour and width fit, and a layer of more than ten neurons shows just its ends.
+    As in `solve`, `x` and `y` may be dicts by name.
 
     >>> model = MLP.from_weights([[[2], [-3]]], [1])
     >>> "W1_21 = −3" in draw_network(model).svg, "−7" in draw_network(model, [2, 4]).svg
@@ -168,6 +169,10 @@ def _run(
         if y is not None:
             raise ValueError("draw_network expects an input x to go with the target y")
         return [[]] * (len(layers) + 1), None
+    if isinstance(x, Mapping):
+        x = [n if isinstance(n, Value) else Value(n, label=str(name)) for name, n in x.items()]
+    if isinstance(y, Mapping):
+        y = list(y.values()) if len(y) != 1 else next(iter(y.values()))
     columns = [[n if isinstance(n, Value) else Value(n) for n in flatten(x)[0]]]
     for layer in layers:
         prediction = layer(columns[-1])

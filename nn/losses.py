@@ -92,22 +92,22 @@ def log_loss(prediction: Any, target: Any) -> Any:
         _require((p < 0) + (p > 1) == 0, "log_loss expects probabilities from 0 to 1", p)
     if len(ps) == 1 or (len(targets) > 1 and all(_made_by(p, ops.sigmoid) for p in ps)):
         pairs = _probabilities("log_loss", ps, targets)
-        terms = [_weighted_log(t, p) + _weighted_log(1 - t, p, opposite=True) for p, t in pairs]
-        return -_combine(mean, terms)
+        sides = [[_weighted_log(t, p), _weighted_log(1 - t, p, opposite=True)] for p, t in pairs]
+        return -_combine(mean, [_sum_without_zeros(both) for both in sides])
     whole = ops.sum(ps)
     _require((abs(whole - 1) > 0.02) == 0, "log_loss expects probabilities that sum to 1", whole)
     if len(targets) == 1:
         _pick("log_loss", ps, targets[0])
         targets = [targets[0] == k for k in range(len(ps))]
     pairs = _probabilities("log_loss", ps, targets)
-    return -ops.sum(_weighted_log(t, p) for p, t in pairs)
+    return -_sum_without_zeros([_weighted_log(t, p) for p, t in pairs])
 
 
 def check_pairing(loss: Loss, prediction: Any) -> None:
     """Refuse to squash twice: it trains, but badly, and nothing else would say so."""
     if loss is cross_entropy or loss is binary_cross_entropy_with_logits:
         outputs = flatten(prediction)[0]
-        for name, test in ("sigmoid", lambda p: _made_by(p, ops.sigmoid)), ("softmax", _is_share):
+        for name, test in ("sigmoid", lambda p: _made_by(p, ops.sigmoid)), ("softmax", is_share):
             if all(map(test, outputs)):
                 raise ValueError(
                     f"{loss.__name__} expects raw scores, but the model ends in {name}: "
@@ -141,7 +141,7 @@ def _weighted_log(weight: Any, p: Any, opposite: bool = False) -> Any:
     near_an_end = isinstance(p, Value) and (traced or not 1e-3 < p.data < 1 - 1e-3)
     if near_an_end and _made_by(p, ops.sigmoid):
         better = -softplus(p.operands[0] if opposite else -p.operands[0])
-    elif near_an_end and _is_share(p) and not opposite:
+    elif near_an_end and is_share(p) and not opposite:
         better = p.operands[0].operands[0] - log(p.operands[1])
     elif isinstance(weight, Value):
         return weight * log(where((weight == 0) * (q == 0), 1.0, q))
@@ -162,7 +162,7 @@ def _made_by(x: Any, op: Op) -> bool:
     return isinstance(x, Value) and x.op is op
 
 
-def _is_share(p: Any) -> bool:
+def is_share(p: Any) -> bool:
     """Whether p is exp(x) / sum(...), as softmax makes it."""
     if not _made_by(p, ops.divide):
         return False
@@ -207,6 +207,11 @@ def _probabilities(loss: str, prediction: Any, target: Any) -> list[tuple[Any, A
     for _, t in pairs:
         _require((t >= 0) * (t <= 1), f"{loss} expects a target from 0 to 1", t)
     return pairs
+
+
+def _sum_without_zeros(terms: list[Any]) -> Any:
+    """A plain 0 is left out, so that no `+ 0` turns up in a picture."""
+    return _combine(ops.sum, [term for term in terms if isinstance(term, Value) or term != 0])
 
 
 def _combine(how: Callable[[list[Any]], Any], terms: list[Any]) -> Any:

@@ -19,7 +19,7 @@ from autograd.show.replay import Calculation, Quantity
 
 from . import worksheet
 from .arguments import finite
-from .losses import Loss, _is_share, check_pairing, hinge, mse, squared_error
+from .losses import Loss, check_pairing, hinge, is_share, mse, squared_error
 from .modules import MLP, Layer, Module, Neuron
 from .optimizers import SGD, Rate
 
@@ -116,7 +116,7 @@ def solve(
     by_node = {record.node: record for record in steps}
     weights = [by_node[p] for p in parameters if p in by_node]
     results = [by_node[out] for out in outputs]
-    softmax = bool(results) and all(_is_share(result.node) for result in results)
+    softmax = bool(results) and all(is_share(result.node) for result in results)
     _name(model, weights, results, steps[-1], softmax)
     chosen = _choose(only, weights, Lookup(steps))
 
@@ -136,7 +136,7 @@ def solve(
     given = [by_node[v] for v in (*xs, *ys) if isinstance(v, Value) and v in by_node]
     blocks = [
         *worksheet.givens(step, given, weights, digits),
-        *worksheet.forward_pass(chain, results, softmax),
+        *worksheet.forward_pass(chain, results),
         *worksheet.backward_pass(chain, steps, chosen, layered, softmax),
         *worksheet.update(chain, optimizer, updated, partly=len(chosen) < len(weights)),
         *worksheet.loss_afterwards(chain, after),

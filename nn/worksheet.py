@@ -9,34 +9,12 @@ from collections.abc import Iterator, Sequence
 from autograd import ops
 from autograd.show.chain import Chain
 from autograd.show.explain import legend
-from autograd.show.notation import BREAK, Formula, as_formula, symbol
+from autograd.show.notation import BREAK, Formula, as_formula, derivative, symbol
 from autograd.show.page import Block, Equation, Heading
 from autograd.show.records import Record
 from autograd.show.replay import Calculation
 
 from .optimizers import SGD
-
-_FOUR_EQUATIONS = [
-    Equation(
-        Formula("δ_j", r"\delta_j"),
-        Formula(
-            "∂L/∂a_j · f′(z_j), at an output",
-            r"\frac{\partial L}{\partial a_j} f'(z_j), \text{ at an output}",
-        ),
-    ),
-    Equation(
-        Formula("δ_i", r"\delta_i"),
-        Formula(
-            "(Σ_j δ_j·W_ij) · f′(z_i), at a hidden neuron",
-            r"\Big(\sum_j \delta_j W_{ij}\Big) f'(z_i), \text{ at a hidden neuron}",
-        ),
-    ),
-    Equation(
-        Formula("∂L/∂W_ij", r"\frac{\partial L}{\partial W_{ij}}"),
-        Formula("δ_j · a_i", r"\delta_j a_i"),
-    ),
-    Equation(Formula("∂L/∂b_j", r"\frac{\partial L}{\partial b_j}"), Formula("δ_j", r"\delta_j")),
-]
 
 
 def delta_names(steps: Sequence[Record]) -> dict[Record, str]:
@@ -62,16 +40,14 @@ def givens(
         yield Equation(name, Formula(f",  {BREAK}".join(text), rf",\quad {BREAK}".join(latex)))
 
 
-def forward_pass(chain: Chain, outputs: Sequence[Record], softmax: bool) -> Iterator[Block]:
-    stops = list(chain.definitions)
-    cut = max((k + 1 for k, stop in enumerate(stops[:-1]) if stop in outputs), default=0)
-    if cut:
-        yield Heading("Forward pass")
-        yield from (chain.definitions[stop] for stop in stops[:cut])
-    if softmax:
-        yield "Softmax takes the largest score off every score first, which changes no ratio."
-    yield Heading("Loss")
-    yield from (chain.definitions[stop] for stop in stops[cut:])
+def forward_pass(chain: Chain, outputs: Sequence[Record]) -> Iterator[Block]:
+    equations = chain.with_shifts(list(chain.definitions.values()))
+    ends = [chain.definitions[output] for output in outputs if output in chain.definitions]
+    cut = max((k + 1 for k, equation in enumerate(equations[:-1]) if equation in ends), default=0)
+    for title, part in ("Forward pass", equations[:cut]), ("Loss", equations[cut:]):
+        if part:
+            yield Heading(title)
+            yield from [*legend(part), *part]
 
 
 def backward_pass(
@@ -88,10 +64,10 @@ def backward_pass(
         yield Heading("Deltas" if deltas else "Backward pass")
     if layered:
         yield (
-            "A neuron's delta is the derivative of the loss by its weighted sum. With loss L, "
+            "A neuron's delta is the derivative of the loss by its weighted sum. With "
             "activation f, and neuron i feeding neuron j, backpropagation has four equations:"
         )
-        yield from _FOUR_EQUATIONS
+        yield from _four_equations(symbol(chain.root.name))
     if softmax:
         yield "Softmax ties the outputs together, so their deltas also pass through its sum, S."
     for number, group in itertools.groupby(inner, key=layer.__getitem__):
@@ -102,6 +78,25 @@ def backward_pass(
     part = [equations[weight] for weight in chosen]
     yield Heading("Gradients")
     yield from [*legend(part), *part]
+
+
+def _four_equations(loss: Formula) -> Iterator[Equation]:
+    delta_i, delta_j = Formula("δ_i", r"\delta_i"), Formula("δ_j", r"\delta_j")
+    by_a, by_w, by_b = (
+        derivative(loss, Formula(*forms))
+        for forms in [("a_j", "a_j"), ("W_ij", "W_{ij}"), ("b_j", "b_j")]
+    )
+    at_an_output = Formula(
+        f"{by_a.text} · f′(z_j), at an output", rf"{by_a.latex} f'(z_j), \text{{ at an output}}"
+    )
+    further_back = Formula(
+        "(Σ_j δ_j·W_ij) · f′(z_i), at a hidden neuron",
+        r"\Big(\sum_j \delta_j W_{ij}\Big) f'(z_i), \text{ at a hidden neuron}",
+    )
+    yield Equation(delta_j, at_an_output)
+    yield Equation(delta_i, further_back)
+    yield Equation(by_w, Formula("δ_j · a_i", r"\delta_j a_i"))
+    yield Equation(by_b, delta_j)
 
 
 def update(

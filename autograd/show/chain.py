@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -15,6 +16,7 @@ from .notation import (
     Term,
     added,
     as_formula,
+    called,
     chained,
     derivative,
     join,
@@ -26,7 +28,6 @@ from .page import Equation
 from .records import Record
 
 LONGEST_FOLD = 60  # characters; an unnamed node with a longer formula goes by its made-up name
-EDGES_A_NODE = 4  # with a limit on nodes, this sets the limit on edges
 LONGEST_CHAIN = 8  # factors in one product
 
 
@@ -51,8 +52,15 @@ class Chain:
         self.uses: dict[Record, list[Record]] = defaultdict(list)  # [b] has each such a
         self._folded: dict[Record, dict[Record, Factor]] = {}  # as `factors`, between stops
         users = Counter(x for record in records for x in set(record.inputs))
+        # Softmax records its shift as a bare number, which says nothing: call it m1, m2, ...
+        self._softmaxes = {r: shifted for r in records if (shifted := _shifted_scores(r))}
+        taken = {record.name for record in records}
+        spare = (symbol(f"m{n}") for n in itertools.count(1) if f"m{n}" not in taken)
+        self._shifts = {
+            x: m for shifted, m in zip(self._softmaxes.values(), spare) for x in shifted
+        }
         for record in records:
-            self._add(record, shared=users[record] > 1)
+            self._add(record, shared=users[record] > 1 or record in self._softmaxes)
 
     def _add(self, record: Record, shared: bool) -> None:
         name = symbol(record.name, self.digits)
@@ -65,6 +73,9 @@ class Chain:
                 self._written(record, self.symbols),
                 self._written(record, self._numbers),
             )
+            if record in self._shifts:
+                score = _operands(record, self.symbols)[0]
+                formula = write(ops.subtract, [score, self._shifts[record]], self.digits)
             links = self._links(record, name if stop else formula)
             if not stop and links and (shared or _long(formula, *(f for f, _ in links.values()))):
                 stop, links = True, self._links(record, name)
@@ -113,6 +124,18 @@ class Chain:
     def equation(self, *sides: Term, result: float) -> Equation:
         formulas = [as_formula(side, self.digits) for side in sides]
         return Equation(*formulas, result=result, digits=self.digits)
+
+    def with_shifts(self, equations: Sequence[Equation]) -> list[Equation]:
+        """`equations`, with each softmax's shift defined just before the first that uses it."""
+        result = list(equations)
+        for shifted in self._softmaxes.values():
+            name, largest = self._shifts[shifted[0]], shifted[0].numbers[1]
+            scores = [as_formula(_operands(x, self.symbols)[0], self.digits) for x in shifted]
+            for k, equation in enumerate(result):
+                if any(f"− {name.text})" in side.text for side in equation.sides):
+                    result.insert(k, self.equation(name, called("max", scores), result=largest))
+                    break
+        return result
 
     def partial(self, top: Record, bottom: Record) -> Formula:
         return derivative(symbol(top.name), symbol(bottom.name))
@@ -182,6 +205,17 @@ def textbook_slopes(record: Record, operands: Sequence[Term], out: Term) -> list
     if isinstance(record.op, Reduction):
         return attempt(record.op.textbook[0], operands, out) or [None] * len(operands)
     return [(attempt(rule, *operands, out) or [None])[0] for rule in record.op.textbook]
+
+
+def _shifted_scores(record: Record) -> list[Record]:
+    """Each x − max(scores), if `record` is the sum of their exponentials, as in softmax."""
+    if record.op is not ops.total:
+        return []
+    shifted = [x for term in record.inputs if term.op is ops.exp for x in term.inputs]
+    if not shifted or any(x.op is not ops.subtract or x.operands[1] in x.inputs for x in shifted):
+        return []
+    largest = max(x.numbers[0] for x in shifted)
+    return shifted if all(x.numbers[1] == largest for x in shifted) else []
 
 
 def _operands(record: Record, standing: Mapping[Record, Term]) -> list[Term]:

@@ -14,7 +14,6 @@ from .. import limits
 from ..op import as_float
 from ..value import Value
 from .causes import likely_cause
-from .chain import EDGES_A_NODE
 from .draw import check_edges
 from .figures import Figure, read
 from .lookup import Lookup
@@ -102,7 +101,7 @@ def check(output: Value, claims: Mapping[str, object], *, lr: float | None = Non
         raise ValueError(f"lr must be positive and finite, got {lr}")
     advice = "check one example's loss, a smaller network or an earlier node"
     steps = records(output, limits.CHECKED_NODES, advice)
-    check_edges(steps, EDGES_A_NODE * limits.CHECKED_NODES, advice)
+    check_edges(steps, limits.EDGES_A_NODE * limits.CHECKED_NODES, advice)
     leaves = [] if lr is None else [record for record in steps if record.op is None]
     return mark(Calculation(steps, as_float(lr or 0), leaves), claims)
 

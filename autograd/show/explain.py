@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 
 from .. import limits, ops
 from ..value import Value
-from .chain import EDGES_A_NODE, Chain
+from .chain import Chain
 from .draw import check_edges, check_whole
 from .lookup import Lookup
 from .names import variable_names
@@ -49,7 +50,7 @@ def explain(output: Value, wrt: Value | str, *, digits: int = 4) -> Explanation:
     check_whole("digits", digits, 0, 17)
     advice = "explain one example's loss, a smaller network or an earlier node"
     steps = records(output, limits.EXPLAINED_NODES, advice)
-    check_edges(steps, EDGES_A_NODE * limits.EXPLAINED_NODES, advice)
+    check_edges(steps, limits.EDGES_A_NODE * limits.EXPLAINED_NODES, advice)
     names = Lookup(steps)
     source = names.find(wrt) if isinstance(wrt, str) else {r.node: r for r in steps}.get(wrt)
     if source is None:
@@ -59,22 +60,27 @@ def explain(output: Value, wrt: Value | str, *, digits: int = 4) -> Explanation:
         return Explanation([Equation(slope, _words("0, as no path joins them"))], 0.0)
     chain = Chain(steps, [source], digits)
     made_up = [e for r, e in chain.definitions.items() if not r.named and r in chain.factors]
-    return Explanation([*made_up, *chain.gradients().values()], source.gradient)
+    equations = chain.with_shifts([*made_up, *chain.gradients().values()])
+    return Explanation(equations, source.gradient)
 
 
 def legend(equations: Iterable[Equation]) -> list[Equation]:
-    """The meaning of the functions that the slopes at kinks bring in."""
+    """The meaning of what kinks and softmax bring into the formulas."""
     text = " ".join(side.text for equation in equations for side in equation.sides)
     a, b = symbol("a"), symbol("b")
     meanings = [
         (ops.step, [a], "1 if a is above 0, else 0"),
         (ops.wins, [a, b], "1 if a is above b, 0 if below, 0.5 at a tie"),
     ]
-    return [
+    entries = [
         Equation(write(op, operands, 4), _words(meaning))
         for op, operands, meaning in meanings
         if f"{op.name}(" in text
     ]
+    if re.search(r"\bmax\(", text):
+        meaning = "the largest score, held fixed: subtracting it changes no ratio"
+        entries.append(Equation(Formula("max", r"\max"), _words(meaning)))
+    return entries
 
 
 def _words(text: str) -> Formula:

@@ -132,7 +132,9 @@ def _product(x: Formula, y: Formula) -> Formula:
     if y.rank == SUM and not x.text.endswith(("²", "³")):
         return join([x, y], "", "", PRODUCT)
     gap = BREAK * (len(x.text) + len(y.text) > 40)  # a short product stays on one line
-    return join([x, y], gap + "·", gap + r"\cdot ", PRODUCT)
+    is_multiple = re.fullmatch(r"−?[\d.]+", x.text) and y.text[:1].isalpha() and y.rank > PRODUCT
+    sign = r"\," if is_multiple else r"\cdot "  # 2x, or it would pass for two links of a chain
+    return join([x, y], gap + "·", gap + sign, PRODUCT)
 
 
 def write(op: Op, operands: Sequence[Term], digits: int) -> Formula:
@@ -167,11 +169,15 @@ def write(op: Op, operands: Sequence[Term], digits: int) -> Formula:
         return join([_tight(x, PRODUCT), _tight(y, PRODUCT)], f" {sign} ", f" {latex} ", LOOSE)
     if op.selects and op.name in ops.OPS:  # a variant's further operands only steady its numbers
         xs = xs[: len(ops.OPS[op.name].partials)]
-    name, comma = one_line(op.name), f", {BREAK}"
+    return replace(called(one_line(op.name), xs), digits=digits)
+
+
+def called(name: str, xs: Sequence[Formula]) -> Formula:
+    comma = f", {BREAK}"
     texts, latexes = [x.marked_text for x in xs], [x.marked_latex for x in xs]
     call = bracket(Formula(comma.join(texts), comma.join(latexes)))
     latex = rf"\mathrm{{{escape(name)}}}{call.marked_latex}"
-    return Formula(name + call.marked_text, latex, ATOM, digits)
+    return Formula(name + call.marked_text, latex)
 
 
 def tidy(op: Op, operands: Sequence[Term], digits: int) -> Term:

@@ -10,12 +10,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from .. import limits
 from ..files import write_atomically
 from .latex import document
 from .notation import BREAK, Formula, as_formula
 
 WIDTH = 80
-LONGEST_TYPESET = 30_000  # characters; more would stall a notebook, which then gets the text
 _ASCII = dict(
     zip(
         "∂−·×≈′²³∞≤≠δηΣ✓✗↳…→",
@@ -160,7 +160,7 @@ class Page:
 
     @property
     def _typeset(self) -> bool:
-        return len(self.text) <= LONGEST_TYPESET
+        return len(self.text) <= limits.TYPESET_CHARACTERS
 
     def __repr__(self) -> str:
         return printable(self.text)

@@ -75,3 +75,9 @@ def test_what_cannot_be_drawn_is_refused():
         nn.draw_network(mazur(), y=[0, 1])
     with pytest.raises(ValueError, match="log_loss"):
         nn.draw_network(mazur(), [1, 2], 0, loss=nn.cross_entropy)
+
+
+def test_inputs_and_targets_may_be_dicts_by_name_as_in_solve():
+    model = nn.MLP.from_weights([[[2], [-3]]], [1])
+    picture = nn.draw_network(model, {"age": 2, "dose": 4}, {"effect": 1})
+    assert {"age", "dose", "∂W1_21 = −64"} <= set(words(picture))

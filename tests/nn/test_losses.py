@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from autograd import Value, grad, sigmoid, softmax, value_and_grad
+from autograd.value import topological_order
 from nn import binary_cross_entropy_with_logits as bce
 from nn import cross_entropy, hinge, log_loss, mse, squared_error
 from nn.losses import check_pairing
@@ -144,3 +145,16 @@ def test_a_logits_loss_is_refused_on_probabilities(loss):
         check_pairing(log_loss, ps)
         with pytest.raises(ValueError, match=f"ends in {name}: use log_loss"):
             check_pairing(loss, ps)
+
+
+@pytest.mark.parametrize(
+    ("probabilities", "target", "last_ops"),
+    [
+        ([0.3], 1, ["log", "negate"]),
+        ([0.3], 0, ["subtract", "log", "negate"]),
+        ([0.3, 0.7], 1, ["log", "negate"]),
+    ],
+)
+def test_log_loss_makes_no_node_for_a_term_of_weight_zero(probabilities, target, last_ops):
+    loss = log_loss([Value(p) for p in probabilities], target)
+    assert [node.op.name for node in topological_order(loss) if node.op] == last_ops

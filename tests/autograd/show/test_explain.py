@@ -167,6 +167,26 @@ BUILDERS = [
 ]
 
 
+def test_the_shift_inside_softmax_has_a_name_and_a_reason():
+    a, m1 = Value(1), Value(3)
+    p = autograd.softmax([a, m1])[0]
+    text = flat(explain(p, a))
+    assert "held fixed" in text
+    assert "m2 = max(a, m1) = 3 v2 = exp(a − m2) = exp(1 − 3) ≈ 0.1353" in text
+
+
+def test_a_shift_that_is_not_the_largest_score_stays_a_number():
+    a, b = Value(1), Value(3)
+    y = autograd.sum([(a - 2).exp(), (b - 2).exp()])
+    assert flat(explain(y, a)) == "∂y/∂a = exp(a − 2) ≈ 0.3679"
+
+
+def test_logsumexp_has_the_textbook_slope():
+    a, b = Value(1), Value(3)
+    y = autograd.logsumexp([a, b])
+    assert flat(explain(y, a)) == "∂y/∂a = exp(a − y) ≈ 0.1192"
+
+
 def evaluate(side, known):
     """Read printed mathematics as Python does, with no help from the code that wrote it."""
     side = re.sub(r"∂(\w+)/∂(\w+)", r"d_\1_\2", side)
@@ -198,10 +218,19 @@ def test_every_printed_side_agrees_with_backward_on_a_random_graph(seed):
     assert explanation.gradient == wrt.grad
     for equation in re.split(r"\n(?! )", explanation.text):
         left, *sides = re.split(" [=≈] ", " ".join(equation.split()))
-        if left.startswith(("step", "wins")):
+        if left.startswith(("step", "wins", "max")):
             continue
+        if re.fullmatch(r"m\d+", left):  # a softmax's shift, which is no node
+            known[left] = evaluate(sides[0], known)
         if re.search(r"∂(?!y0)\w+/|direct", sides[0]):  # ∂s alone, which the next side spells out
             del sides[0]
         for side in sides:
             assert evaluate(side, known) == pytest.approx(evaluate(left, known), 1e-9, 1e-12), side
     assert left == f"∂y0/∂{wrt.label}"
+
+
+def test_a_multiple_is_typeset_as_one_factor_of_the_chain():
+    x = Value(3)
+    h = x**2
+    y = h * 5
+    assert r"5 \cdot 2\,x = 5 \cdot 6" in explain(y, x).latex
