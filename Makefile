@@ -1,10 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test lint
+.PHONY: demo notebooks refresh-notebooks test lint
 
 demo: .venv/has-base
 	$(BIN)/python -m nn.examples
+
+notebooks: .venv/has-notebooks
+	$(BIN)/python -m jupyterlab notebooks
+
+# No timestamps, and printed text joined after the run (--coalesce-streams would do it before).
+refresh-notebooks: .venv/has-notebooks
+	$(BIN)/python -m nbconvert --to notebook --execute --inplace notebooks/*.ipynb \
+		--ExecutePreprocessor.record_timing=False \
+		--Exporter.preprocessors=nbconvert.preprocessors.CoalesceStreamsPreprocessor
 
 test: .venv/has-test
 	$(BIN)/python -m pytest
