@@ -1,5 +1,6 @@
 """Whole new processes: importing, and importing then compiling then training."""
 
+import compileall
 import json
 import subprocess
 import sys
@@ -14,12 +15,12 @@ from .networks import DIGITS, LARGE, MOONS, arrays_of
 from .timing import HEADER, agree, in_turns, row
 
 __all__ = ["HEADER", "rows"]
+HOME = Path(__file__).parent.parent
 
 
 def _python(*arguments):
     command = [sys.executable, *map(str, arguments)]
-    home = Path(__file__).parent.parent
-    return subprocess.run(command, check=True, capture_output=True, text=True, cwd=home).stdout
+    return subprocess.run(command, check=True, capture_output=True, text=True, cwd=HOME).stdout
 
 
 def _import_time(modules):
@@ -40,6 +41,8 @@ def _training_times(network, x, y, batch, epochs):
 
 
 def rows():
+    for package in "autograd", "nn":  # bytecode, as pip gives every installed peer
+        compileall.compile_dir(HOME / package, quiet=1)
     pairs = [(_import_time("autograd, nn"), _import_time("numpy")) for _ in range(9)]
     yield row("`import autograd, nn`", dict(zip(["ours", "NumPy"], map(min, zip(*pairs)))), 2)
     points, labels = make_moons(100, noise=0.1, random_state=0)

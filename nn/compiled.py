@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -17,14 +16,9 @@ from autograd.compiler.reuse import reused
 from autograd.compiler.trace import Trace, Untraceable, trace
 
 from . import losses
-from .eager import EagerTrainer, example_loss
-from .modules import is_stock
+from .eager import EagerTrainer, example_loss, warn_eager
+from .modules import blueprint
 from .optimizers import SGD, Adam, Optimizer
-
-
-def warn_eager(what: str, reason: Exception, stacklevel: int) -> None:
-    message = f"{what} is running eagerly, which is slower, because {reason}"
-    warnings.warn(f"{message}. compiled=False silences this", RuntimeWarning, stacklevel + 1)
 
 
 @contextmanager
@@ -53,7 +47,8 @@ def _trace_loss(eager: EagerTrainer) -> Trace:
         lambda row: example_loss(model, loss, row[:width], row[width:]),
         x + y,
         lambda: eager.loss_at(0),
-        pure=is_stock(model) and getattr(losses, getattr(loss, "__name__", ""), None) is loss,
+        pure=bool(blueprint(model))
+        and getattr(losses, getattr(loss, "__name__", ""), None) is loss,
     )
     if any(value.op for value in traced.captured):
         raise Untraceable("it uses a Value that was worked out before this call")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,11 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _AT_ONCE = 64  # examples in one graph, so that memory does not grow with the batch
+
+
+def warn_eager(what: str, reason: Exception, stacklevel: int) -> None:
+    message = f"{what} is running eagerly, which is slower, because {reason}"
+    warnings.warn(f"{message}. compiled=False silences this", RuntimeWarning, stacklevel + 1)
 
 
 def example_loss(model: Module, loss: Loss, x: list[Any], y: list[Any]) -> Any:

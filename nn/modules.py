@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
@@ -307,14 +307,16 @@ class MLP(Module):
         return f"MLP of {self.layers}"
 
 
-def is_stock(module: Any) -> bool:
-    """Whether calling it runs nobody's code but ours, which has no state and draws no numbers."""
+def blueprint(module: Any) -> Hashable | None:
+    """All that decides what a stock network computes. None if it would run anyone else's code."""
     kind = type(module)
     if kind not in (MLP, Layer, Neuron) or kind.__call__.__module__ != __name__:
-        return False
+        return None
     if kind is Neuron:
-        return isinstance(module.activation, str)
-    return all(map(is_stock, module.layers if kind is MLP else module.neurons))
+        named = isinstance(module.activation, str)
+        return (module.activation, module.b, *module.w) if named else None
+    parts = tuple(map(blueprint, module.layers if kind is MLP else module.neurons))
+    return (kind is Layer and module.softmax, *parts) if all(parts) else None
 
 
 def _inputs(module: Module, x: Any, count: int) -> list[Any]:

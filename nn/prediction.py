@@ -2,45 +2,53 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Any
 
 import numpy as np
 
+from autograd.compiler.trace import Trace, Untraceable, trace
 from autograd.containers import flatten
+from autograd.value import current_tracer
 
 from .data import Table, as_number, as_table, at_row, check_finite
-from .modules import Module, is_stock
+from .eager import warn_eager
+from .modules import Module, blueprint
 
-_TRACES = 2  # tracing runs the model this often, so no more rows than that are quicker eagerly
+_FEW = 2  # rows; these are quicker run eagerly than traced
 
 
 def predict(model: Module, rows: Any, compiled: bool) -> Table:
     table = as_table("inputs", rows)
-    outputs = _compiled(model, table) if compiled and len(table) > _TRACES else None
+    outputs = None
+    if compiled and (len(table) > _FEW or current_tracer()):
+        try:
+            outputs = _compiled(model, table)
+        except Untraceable as reason:
+            warn_eager("predict", reason, stacklevel=3)
     if outputs is None:
         check_finite("inputs", table)
         outputs = np.array([_eagerly(model, table, row) for row in range(len(table))])
     return outputs[:, 0] if outputs.shape[1] == 1 else outputs
 
 
-def _compiled(model: Module, table: Table) -> Table | None:
-    from autograd.compiler.batches import RowMap
+def _compiled(model: Module, table: Table) -> Table:
+    from autograd.compiler.batches import RowMap  # brings in LLVM
     from autograd.compiler.reuse import reused
-    from autograd.compiler.trace import Untraceable, trace
-
-    from .compiled import warn_eager
 
     check_finite("inputs", table[:1])  # native code checks the other rows as it meets them
-    try:
-        traced = trace(
-            model, table[0].tolist(), lambda: _eagerly(model, table, 0), pure=is_stock(model)
-        )
-    except Untraceable as reason:
-        warn_eager("predict", reason, stacklevel=4)
-        return None
-    outputs = np.empty((len(table), len(traced.outputs)))
-    with reused(traced.signature, lambda: RowMap(traced)) as native:
-        failures = native.run(traced.captured, np.require(table, float, ["C", "A"]), outputs)
+    stock = blueprint(model)
+
+    @cache
+    def traced() -> Trace:
+        return trace(model, table[0].tolist(), lambda: _eagerly(model, table, 0), pure=bool(stock))
+
+    # A stock network with the very same Values needs no new trace. Any other model might differ.
+    key = (stock, table.shape[1]) if stock else traced().signature
+    with reused(key, lambda: (RowMap(traced()), traced().captured)) as (native, captured):
+        outputs = np.empty((len(table), native.outputs))
+        rows = np.require(table, float, ["C", "A"])
+        failures = native.run(captured if stock else traced().captured, rows, outputs)
         for count, failed in enumerate(failures):
             if count == 0:
                 check_finite("inputs", table)
@@ -53,5 +61,7 @@ def _eagerly(model: Module, table: Table, row: int) -> list[float]:
         outputs = flatten(model(table[row].tolist()))[0]
         return list(map(as_number, outputs))
     except Exception as error:
+        if table.shape[1] == 1 and f"expects {len(table)} inputs, got 1" in str(error):
+            error.args = (f"{error}; predict takes a list of rows, so write one row as [[...]]",)
         at_row(error, row)
         raise

@@ -5,7 +5,6 @@ from __future__ import annotations
 import random
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from .arguments import whole
@@ -24,17 +23,20 @@ if TYPE_CHECKING:
 ROWS_AT_ONCE = 2**16  # short epochs are ordered, and run, many at a time
 
 
-@dataclass(repr=False)
 class History:
     """`losses` has each epoch's mean loss, with every batch measured before its update."""
 
-    losses: list[float]
+    def __init__(self, losses: list[float]) -> None:
+        self.losses = losses
 
     def plot(self, ax: Axes | None = None, **style: Any) -> Axes:
         """The loss curve."""
         from .plots import plot_losses
 
         return plot_losses(self.losses, ax=ax, **style)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, History) and self.losses == other.losses
 
     def __repr__(self) -> str:
         span = f", loss {self.losses[0]:.4g} -> {self.losses[-1]:.4g}" if self.losses else ""

@@ -29,6 +29,7 @@ class RowMap:
         self._inputs, self._outputs = (
             Stream(program.memory, len(x)) for x in (program.inputs, program.outputs)
         )
+        self.outputs = len(program.outputs)
         self._players: dict[int, Player] = {}
 
     def run(self, captured: Sequence[Value], table: Floats, results: Floats) -> Iterator[range]:

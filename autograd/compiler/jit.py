@@ -34,10 +34,10 @@ def jit(f: Callable[..., Any]) -> Callable[..., Any]:
 
     `f` is traced on the first call, and again for arguments of another length. Values that it
     captures stay live, so `jit(model)` follows the training, and a new layer or activation too.
-    Plain numbers that it captures are fixed at the first call, as is everything in a function
-    that captures no Value. Side effects happen only while it is traced. A function that branches
-    on a traced number or draws random ones raises a TypeError. Given Values, or inside `grad`,
-    it is `f` itself.
+    Plain numbers that it captures are fixed at the first call, as in JAX, until something has it
+    traced again: pass any that change as arguments. Side effects happen only while it is traced.
+    A function that branches on a traced number or draws random ones raises a TypeError. Given
+    Values, or inside `grad`, it is `f` itself.
     """
     if not callable(f):
         raise TypeError(f"jit expects a function, got {type(f).__name__}")
@@ -90,6 +90,15 @@ class _Compiled:
             traced = trace(on_values, numbers, lambda: self.eagerly(given), allow_side_effects=True)
         except Untraceable as reason:
             raise Untraceable(f"jit cannot compile this function: {reason}") from reason.__cause__
+        except (TypeError, KeyError) as error:
+            if not any(
+                sign in str(error) for sign in ("'Value' object", "not Value", "Value(data")
+            ):
+                raise
+            raise Untraceable(
+                f"jit cannot compile this function: it gives it Values for numbers ({error}). "
+                "Capture a count, an index or a key, rather than passing it"
+            ) from error
         self.captured = traced.captured
         if self.captured:  # trace again if one of them, or what holds it, is replaced
             self.reachable = Snapshot(f)

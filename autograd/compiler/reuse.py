@@ -1,4 +1,4 @@
-"""Programs kept for next time. The key is the traced graph itself, so none can be stale."""
+"""Programs kept for next time. A key holds all that went into one, so none can be stale."""
 
 from __future__ import annotations
 

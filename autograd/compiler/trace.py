@@ -65,6 +65,7 @@ class Trace:
         self.required: list[int] = []
         self._users_ops: set[Op] = set()
         self._opened: list[tuple[str, int]] = []  # ops traced into, whose slopes are their own
+        self._inside: Op | None = None
         self._start = next_serial()
         self._operands_left = limits.TRACED_OPERANDS
         self._refusal: Exception | None = None
@@ -174,7 +175,9 @@ class Trace:
         if built_in and op.name in NATIVE:
             position = self.graph.add(op.name, *self._positions_of(operands))
         else:  # any other op is made of those, so trace into it
+            outer, self._inside = self._inside, op
             position = self._position(op.compute(operands))
+            self._inside = outer
             self._opened.append((op.name, position))
             if not built_in:
                 self._users_ops.add(op)
@@ -190,6 +193,8 @@ class Trace:
 
     def expose(self, value: Value, how: str) -> None:
         if value._serial in self._positions or value._serial < self._start or value.op:
+            if self._inside:
+                how += f", in the op {self._inside.name!r}, which needs writing with autograd's ops"
             self._refuse(Untraceable(f"it depends on {how}. {_ADVICE}"))
 
     def require_finite(self, values: Sequence[Value]) -> None:

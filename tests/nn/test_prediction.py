@@ -111,3 +111,29 @@ def test_whole_numbers_can_index_an_embedding():
     table = [Value(10), Value(20), Value(30)]
     with pytest.warns(RuntimeWarning, match="running eagerly"):
         assert Function(lambda x: table[x[0]]).predict([2, 0, 1]).tolist() == [30, 10, 20]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda m: setattr(m.layers[0].neurons[1], "b", Value(m.layers[0].neurons[1].b.data)),
+        lambda m: m.layers[0].neurons[0].w.reverse(),
+        lambda m: m.layers[0].neurons.reverse(),
+        lambda m: setattr(m.layers[1].neurons[0], "b", 0.5),
+        lambda m: setattr(m.layers[0].neurons[2], "activation", "sigmoid"),
+        lambda m: setattr(m, "output", "softmax"),
+        lambda m: m.layers.append(nn.Layer(2, 1)),
+    ],
+)
+def test_a_stock_network_that_is_rewired_between_calls_is_followed(change):
+    model, rows = nn.MLP(2, [3, 2], activation="tanh", seed=0), np.arange(10.0).reshape(5, 2) / 9
+    model.predict(rows)
+    change(model)
+    for parameter in model.parameters():
+        parameter.data += 0.25
+    np.testing.assert_allclose(model.predict(rows), model.predict(rows, compiled=False), atol=1e-14)
+
+
+def test_one_flat_row_is_told_to_go_in_a_list():
+    with pytest.raises(ValueError, match=r"write one row as \[\["):
+        nn.MLP(2, [1]).predict([1, 2])

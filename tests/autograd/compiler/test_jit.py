@@ -204,3 +204,15 @@ def test_threads_can_share_a_compiled_function_and_compile_their_own():
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(work, range(1, 9)))
+
+
+@pytest.mark.parametrize("use", [range, [1, 2, 3].__getitem__, {2: 1}.__getitem__])
+def test_an_argument_used_as_a_count_or_a_key_is_refused_with_advice(use):
+    with pytest.raises(TypeError, match="Capture a count, an index or a key"):
+        jit(lambda n: use(n))(2)
+
+
+def test_an_op_that_cannot_be_traced_is_named():
+    erf = Op("erf", math.erf, lambda x, out: 1.0)
+    with pytest.raises(TypeError, match="in the op 'erf'"):
+        jit(erf)(0.5)
