@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo notebooks refresh-notebooks test lint
+.PHONY: demo notebooks refresh-notebooks test bench lint
 
 demo: .venv/has-base
 	$(BIN)/python -m nn.examples
@@ -17,6 +17,9 @@ refresh-notebooks: .venv/has-notebooks
 
 test: .venv/has-test
 	$(BIN)/python -m pytest
+
+bench: .venv/has-bench
+	$(BIN)/python -m benchmarks
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .
