@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..value import Value
-from . import kernels
 from .emit import WORD
-from .matrices import Triple, inner_products, summation
-from .program import Program, elementwise, room
+from .formula import RUN, SUM, Formula, copy
+from .matrices import Triple, repetition, summation
+from .program import Program
 from .streams import Stream
-from .tape import Instruction, Player, address_of
+from .tape import Instruction, Player, address_of, elementwise, room
 from .trace import Trace
-from .update import update_pass
+from .update import update_formulas
 
 Floats = NDArray[np.float64]
 
@@ -85,26 +85,21 @@ class Descent:
         memory, size = program.memory, room(program.memory, len(wrt) + 1)
         self.state = memory.array(size * (len(update.inputs) - 2)).reshape(-1, size)[:, : len(wrt)]
         self._sums = memory.array(size)  # the gradient, and then the output
-        start = address_of(self._sums)
         self._terms = [
-            (start + WORD * slot, u, v)
-            for slot, k in enumerate([*self.order, len(wrt)])
-            for u, v in program.sums[k]
+            (WORD * slot, *pair) for slot, k in enumerate(self.order) for pair in program.sums[k]
         ]
-        self._one_term_each = all(len(pairs) <= 1 for pairs in program.sums)
-        self._clear = elementwise(memory, 1, size, [(0.0, 0)], [], [(-1, start)])
+        self._output_terms = [(WORD * len(wrt), *program.sums[-1][0])]
+        self._one_term_each = all(len(pairs) == 1 for pairs in program.sums)
 
         self._rows = Stream(memory, len(program.inputs), ordered=True)
         self._settings, self._totals = Stream(memory, len(update.captured)), Stream(memory, 1)
         settings = memory.reserve(len(update.captured) + 1)
-        arrays = [*map(address_of, [self.weights, *self.state]), start]
-        self._update = [
-            *self._settings.read(
-                1, 1, range(settings, settings + WORD * len(update.captured), WORD)
-            ),
-            *update_pass(memory, update, len(wrt), arrays, settings),
-            *self._totals.write(1, 1, [start + WORD * len(wrt)]),
-        ]
+        arrays = [*map(address_of, [self.weights, *self.state, self._sums])]
+        once, self._update = update_formulas(memory, update, arrays, settings)
+        cells = range(settings, settings + WORD * len(update.captured), WORD)
+        self._start = self._settings.read(1, 1, cells)
+        self._start += [elementwise(memory, 1, 1, once)] if once.steps else []
+        self._end = self._totals.write(1, 1, [arrays[-1] + WORD * len(wrt)])
         self._blocks: dict[tuple[int, bool], list[Instruction]] = {}
         self._schedules: dict[int, list[int]] = {}
 
@@ -116,14 +111,18 @@ class Descent:
         """The tapes that one batch of this many rows plays."""
         if batch not in self._schedules:
             program, blocks = self._program, self._program.blocks(batch)
-            add = batch > program.lanes or not self._one_term_each
-            listings = [self._block(count, add) for count, _ in blocks]
-            start = [*program.prologue, *[self._clear] * add]
-            if batch <= program.lanes:
-                listings, times = [start + listings[0] + self._update], [1]
+            memory, size = program.memory, len(self.weights)
+            at_once = batch <= program.lanes and self._one_term_each
+            listings = [self._block(count, at_once) for count, _ in blocks]
+            start = self._start + program.prologue
+            if at_once:
+                listings, times = [start + listings[0] + self._end], [1]
             else:
-                listings, times = [start, *listings, self._update], [1, *(n for _, n in blocks), 1]
-            self._schedules[batch] = np.repeat(program.memory.tapes(*listings), times).tolist()
+                clear = elementwise(memory, 1, size + 1, copy((0.0, 0), address_of(self._sums)))
+                update = elementwise(memory, 1, size, self._update)
+                listings = [[*start, clear], *listings, [update, *self._end]]
+                times = [1, *(n for _, n in blocks), 1]
+            self._schedules[batch] = np.repeat(memory.tapes(*listings), times).tolist()
         return self._schedules[batch]
 
     def player(self, schedule: Any) -> Player:
@@ -141,31 +140,32 @@ class Descent:
         for stream in (self._rows, self._settings, self._totals):
             stream.close()
 
-    def _block(self, count: int, add: bool) -> list[Instruction]:
-        """Take the next `count` rows, and put their terms in the sums, or `add` them."""
-        if (count, add) not in self._blocks:
-            program, memory = self._program, self._program.memory
-            lanes, varying = memory.machine.padded(count), program.graph.varying
+    def _block(self, count: int, at_once: bool) -> list[Instruction]:
+        """Take the next `count` rows and add their terms to the sums.
+
+        If that makes each sum whole, its weight is updated `at_once`, and the sum is never stored.
+        """
+        if (count, at_once) not in self._blocks:
+            program, sums = self._program, address_of(self._sums)
+            output = gradient = Formula([(RUN, sums), (SUM, 0)], [("add", -1, -2)], [(0, sums)])
+            if at_once:
+                operands = [(SUM, 0) if x == (RUN, sums) else x for x in self._update.operands]
+                output, gradient = copy((SUM, 0), sums), self._update._replace(operands=operands)
+            lanes = program.memory.machine.padded(count)
             at, listing = program.block(lanes)
-            by_row = [(total, at[u], at[v]) for total, u, v in self._terms if varying[u]]
-            alike = [(total, at[u], at[v]) for total, u, v in self._terms if not varying[u]]
-            self._blocks[count, add] = [
+            self._blocks[count, at_once] = [
                 *self._rows.read(count, lanes, [at[i] for i in program.inputs]),
                 *listing,
-                *summation(memory, by_row, count, lanes, add=add),
-                *self._repeated(alike, count, add),
+                *self._add_up(self._output_terms, at, count, output),
+                *self._add_up(self._terms, at, count, gradient),
             ]
-        return self._blocks[count, add]
+        return self._blocks[count, at_once]
 
-    def _repeated(self, triples: list[Triple], count: int, add: bool) -> list[Instruction]:
-        """Terms that are the same for every row, as from a penalty on the weights."""
-        if not triples:
-            return []
-        memory, (totals, us, vs) = self._program.memory, map(list, zip(*triples))
-        products, times = memory.reserve(room(memory, len(us))), memory.holding([count])
-        factors = [(kernels.ROWS, us), (kernels.ROWS, vs)]
-        scaled = [(total, products + k * WORD, times) for k, total in enumerate(totals)]
-        return [
-            elementwise(memory, 1, len(us), factors, [("multiply", -1, -2)], [(0, products)]),
-            *inner_products(memory, scaled, 1, add=add),
-        ]
+    def _add_up(
+        self, terms: list[Triple], at: dict[int, int], count: int, finish: Formula
+    ) -> list[Instruction]:
+        memory, varying = self._program.memory, self._program.graph.varying
+        by_row = [(total, at[u], at[v]) for total, u, v in terms if varying[u]]
+        alike = [(total, at[u], at[v]) for total, u, v in terms if not varying[u]]
+        listing = repetition(memory, alike, count, finish) if alike else []
+        return listing + summation(memory, by_row, count, finish)

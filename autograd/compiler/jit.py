@@ -15,9 +15,10 @@ from ..containers import Shape, flatten, unflatten
 from ..functional import inside_grad
 from ..op import as_float
 from ..value import Value, current_tracer, tracers
-from .program import Program, elementwise, room
+from .formula import copy
+from .program import Program
 from .snapshot import Snapshot
-from .tape import Player, address_of
+from .tape import Player, address_of, elementwise, room
 from .trace import Untraceable, trace
 
 _SHAPES_KEPT = 64
@@ -109,8 +110,8 @@ class _Compiled:
         inputs, outputs = memory.array(len(numbers)), memory.array(room(memory, count))
         at, listing = program.block(1, address_of(inputs))
         source = program.operand(tuple(program.outputs), 1, at) if count else (0.0, 0)
-        target = -1, address_of(outputs)  # written even with no outputs: a tape cannot be empty
-        listing.append(elementwise(memory, 1, count or 1, [source], [], [target]))
+        # Written even with no outputs, because a tape cannot be empty.
+        listing.append(elementwise(memory, 1, count or 1, copy(source, address_of(outputs))))
         listing = [*program.prologue, *listing]
         self._player = Player(memory, memory.tapes(listing))
         self._views = _cut(inputs, shape[1])

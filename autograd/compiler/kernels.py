@@ -7,66 +7,41 @@ varying node is a row of `lanes` floats, one for each example in a block.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import cache
-from typing import Any
-
+from . import formula
 from .emit import WORD, Code, Expr, joined
-from .vectormath import CAN_FAIL, ELEMENTWISE
-
-# How an operand of `elementwise` is found
-RUN = "run"  # the members' rows lie one after another
-ONE = "one"  # a single float serves every member and lane
-ROWS = "rows"  # a table has the address of each member's row
-EACH = "each"  # a table has the address of a float for each member
+from .formula import ROWS, Shape
 
 
-def elementwise(
-    code: Code,
-    lanes: int,
-    at_once: int,
-    modes: Sequence[str | float],
-    steps: Sequence[tuple[Any, ...]],
-    stored: Sequence[int],
-) -> None:
-    """A formula on `at_once` members at a time. Fails if an op that can fail is not finite.
-
-    Arguments: the number of turns, the number of floats, each operand, each result.
-    """
+def elementwise(code: Code, lanes: int, at_once: int, shape: Shape) -> None:
+    """A formula on `at_once` members at a time."""
     width = lanes * at_once
     turns, size = code.first_arguments(2)
 
     def turn(i: Expr, spoilt: Expr) -> list[Expr]:
-        offset = i * (width * WORD)
-
-        @cache
-        def read(k: int) -> Expr:
-            mode = modes[k]
-            if isinstance(mode, float):
-                return code.floats(mode, width)
-            at = code.arguments[2 + k]
-            if mode in (RUN, ONE):
-                return (at + offset).load(width) if mode == RUN else at.broadcast(width)
-            rows = [at[i * at_once + m] for m in range(at_once)]
+        def fetch(mode: str, table: Expr) -> Expr:
+            rows = [table[i * at_once + m] for m in range(at_once)]
             return joined([r.load(lanes) if mode == ROWS else r.broadcast(lanes) for r in rows])
 
-        made: list[Expr] = []
-        probe = zero = code.floats(0.0, width)
-        for op, *references in steps:
-            made.append(ELEMENTWISE[op](*(made[r] if r >= 0 else read(~r) for r in references)))
-            if op in CAN_FAIL:
-                probe = made[-1].times_plus(0.0, probe)  # 0 times infinity is NaN
-        results = [made[r] if r >= 0 else read(~r) for r in stored]
-        for k, result in enumerate(results):
-            (code.arguments[2 + len(modes) + k] + offset).store(result)
-        if probe is zero:
-            return [spoilt]
-        if at_once > 1:  # the last turn may run on past the last member
-            probe = (code.count_to(width) < (size - i * width).repeat(width)).select(probe, 0.0)
-        return [spoilt + probe]
+        offset = i * (width * WORD)
+        probe = formula.write(shape, lambda k: code.arguments[2 + k], offset, spoilt, fetch)
+        if at_once > 1 and probe is not spoilt:  # the last turn may run on past the last member
+            probe = (code.count_to(width) < (size - i * width).repeat(width)).select(probe, spoilt)
+        return [probe]
 
-    (spoilt,) = code.loop(turns, turn, code.floats(0.0, width))
-    code.give_if((spoilt != spoilt).any(), 1)
+    _fail_if_spoilt(*code.loop(turns, turn, code.floats(0.0, width)))
+
+
+def _fail_if_spoilt(probe: Expr) -> None:
+    probe.code.give_if((probe != probe).any(), 1)
+
+
+def _finish(shape: Shape, arguments: list[Expr], sums: list[tuple[Expr, Expr]]) -> None:
+    """Hand each (offset, sum) to a formula, which stores it, adds it on, or updates a weight."""
+    probe = zero = sums[0][1].like(0.0)
+    for offset, total in sums:
+        probe = formula.write(shape, arguments.__getitem__, offset, probe, lambda *_: total)  # noqa: B023
+    if probe is not zero:
+        _fail_if_spoilt(probe)
 
 
 def accumulate(code: Code, lanes: int, factors: int) -> None:
@@ -85,13 +60,14 @@ def accumulate(code: Code, lanes: int, factors: int) -> None:
     code.loop(members, member)
 
 
-def matmul(code: Code, height: int, width: int, padded: int, add: bool) -> None:
+def matmul(code: Code, height: int, width: int, padded: int, finish: Shape) -> None:
     """C[i][j] = sum over k of A[i][k] * B[k][j], in tiles that stay in registers.
 
     A[i][k] is at a_rows[i] + a_columns[k], so A may be stored either way round. B and C have
     tables of rows, read from the offset `start`. B is read `padded` wide, to whole vectors.
     """
-    down, across, depth, start, a_rows, a_columns, b_rows, c_rows = code.first_arguments(8)
+    arguments = code.first_arguments(8 + len(finish[0]) + len(finish[2]))
+    down, across, depth, start, a_rows, a_columns, b_rows, c_rows, *others = arguments
 
     def strip(i: Expr) -> None:
         a = [a_rows[i * height + r] for r in range(height)]
@@ -103,22 +79,22 @@ def matmul(code: Code, height: int, width: int, padded: int, add: bool) -> None:
                 b, column = (b_rows[k] + offset).load(padded), a_columns[k]
                 return [(x + column).broadcast(padded).times_plus(b, t) for x, t in zip(a, totals)]
 
-            for r, total in enumerate(code.loop(depth, term, *[code.floats(0.0, padded)] * height)):
-                c, exact = c_rows[i * height + r] + offset, total.pick(range(width))
-                c.store(exact + c.load(width) if add else exact)
+            totals = code.loop(depth, term, *[code.floats(0.0, padded)] * height)
+            rows = [c_rows[i * height + r] + offset for r in range(height)]
+            _finish(finish, others, [(c, t.pick(range(width))) for c, t in zip(rows, totals)])
 
         code.loop(across, tile)
 
     code.loop(down, strip)
 
 
-def inner(code: Code, chunk: int, tail: int, add: bool) -> None:
+def inner(code: Code, chunk: int, tail: int, finish: Shape) -> None:
     """Inner products along memory, of some `chunk`s and a `tail`. The table has (result, u, v)."""
-    count, chunks, table = code.first_arguments(3)
+    count, chunks, table, *others = code.first_arguments(3 + len(finish[0]) + len(finish[2]))
 
     def product(m: Expr) -> None:
         result, u, v = (table[m * 3 + k] for k in range(3))
-        total = result.load(1) if add else code.floats(-0.0, 1)
+        total = code.floats(-0.0, 1)
         if chunk:
 
             def term(k: Expr, partial: Expr) -> list[Expr]:
@@ -127,7 +103,9 @@ def inner(code: Code, chunk: int, tail: int, add: bool) -> None:
 
             total += code.loop(chunks, term, code.floats(0.0, chunk))[0].sum()
             u, v = (x + chunks * (chunk * WORD) for x in (u, v))
-        result.store(total + (u.load(tail) * v.load(tail)).sum() if tail else total)
+        if tail:
+            total += (u.load(tail) * v.load(tail)).sum()
+        _finish(finish, others, [(result, total)])
 
     code.loop(count, product)
 

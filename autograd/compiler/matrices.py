@@ -8,8 +8,10 @@ from typing import Any
 
 from . import kernels
 from .emit import WORD
-from .tape import Instruction, Memory
+from .formula import ROWS, SUM, Formula, copy
+from .tape import Instruction, Memory, elementwise, room
 
+STORE = copy((SUM, 0), 0)
 Triple = tuple[int, int, int]  # the addresses of a result and of its two factors
 
 
@@ -56,7 +58,7 @@ def matrix_product(
     c_rows: list[int],
     *,
     width: int,
-    add: bool = False,
+    finish: Formula = STORE,
 ) -> list[Instruction]:
     """Cut `kernels.matmul` into the largest tiles that the registers hold."""
     machine, listing = memory.machine, []
@@ -67,31 +69,44 @@ def matrix_product(
             padded = machine.padded(wide)
             tallest = min(8, machine.registers * 3 // 4 // -(-padded // machine.vector))
             for top, tall, down in _even_tiles(len(a_rows), tallest):
-                routine = kernels.matmul, tall, wide, padded, add
+                routine = kernels.matmul, tall, wide, padded, finish.shape
                 tables = a_rows[top:], a_columns, b_rows, c_rows[top:]
-                listing.append((routine, down, across, len(b_rows), left * WORD, *tables))
+                listing.append(
+                    (routine, down, across, len(b_rows), left * WORD, *tables, *finish.arguments)
+                )
     return listing
 
 
 def inner_products(
-    memory: Memory, triples: Sequence[Triple], length: int, *, add: bool
+    memory: Memory, triples: Sequence[Triple], length: int, finish: Formula = STORE
 ) -> list[Instruction]:
     chunk = memory.machine.lanes
     chunks, tail = divmod(length, chunk) if length > chunk else (0, length)
-    routine = kernels.inner, chunk if chunks else 0, tail, add
+    routine = kernels.inner, chunk if chunks else 0, tail, finish.shape
     table = [address for triple in triples for address in triple]
-    return [(routine, len(triples), chunks, table)] if triples else []
+    return [(routine, len(triples), chunks, table, *finish.arguments)] if triples else []
+
+
+def repetition(
+    memory: Memory, triples: Sequence[Triple], count: int, finish: Formula
+) -> list[Instruction]:
+    """`count` times each product: the sum of a term that every example shares, as a penalty."""
+    results, us, vs = map(list, zip(*triples))
+    products, times = memory.reserve(room(memory, len(us))), memory.holding([count])
+    multiply = Formula([(ROWS, us), (ROWS, vs)], [("multiply", -1, -2)], [(0, products)])
+    scaled = [(result, products + k * WORD, times) for k, result in enumerate(results)]
+    return [elementwise(memory, 1, len(us), multiply), *inner_products(memory, scaled, 1, finish)]
 
 
 def summation(
-    memory: Memory, triples: Sequence[Triple], count: int, lanes: int, *, add: bool
+    memory: Memory, triples: Sequence[Triple], count: int, finish: Formula
 ) -> list[Instruction]:
     """Sum for each result its factors' products in the first `count` lanes; the rest go unread.
 
     A layer's weight gradients pair every one of some `us` with every one of some `vs`. Those are
     found and done as a matrix product.
     """
-    by_v = defaultdict(list)
+    lanes, by_v = memory.machine.padded(count), defaultdict(list)
     for result, u, v in triples:
         by_v[v].append((result, u))
     grids = defaultdict(list)
@@ -118,6 +133,6 @@ def summation(
         results, vs = map(list, zip(*rows))
         examples = list(range(0, count * WORD, WORD))
         listing += matrix_product(
-            memory, vs, examples, by_example[:count], results, width=len(us), add=add
+            memory, vs, examples, by_example[:count], results, width=len(us), finish=finish
         )
-    return listing + inner_products(memory, loose, count, add=add)
+    return listing + inner_products(memory, loose, count, finish)

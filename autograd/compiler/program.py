@@ -12,48 +12,16 @@ import numpy as np
 from ..value import Value
 from . import kernels
 from .emit import WORD
+from .formula import EACH, ONE, ROWS, RUN, Formula, copy
 from .graph import Graph
 from .groups import Column, Group, Pass, fuse, group
 from .matrices import inner_products, is_run, matrix_product
 from .rewrite import Pairs, Rewrite
-from .tape import Instruction, Memory, address_of
+from .tape import Instruction, Memory, address_of, elementwise, room
 from .trace import Trace
 
 _BLOCK_FLOATS = 2**23  # a huge graph gets fewer lanes, rather than gigabytes
 _IN_CODE = (1.0, 2.0, 4.0, 0.5)  # constants of the derivative rules, for LLVM to reason about
-
-
-def elementwise(
-    memory: Memory,
-    lanes: int,
-    count: int,
-    operands: Sequence[tuple[Any, Any]],
-    steps: Sequence[tuple[Any, ...]],
-    results: Sequence[tuple[int, int]],
-) -> Instruction:
-    """A formula over `count` members. Operands are (mode, argument); results are (step, address).
-
-    Each result needs `room(count)` floats.
-    """
-    machine = memory.machine
-    modes = tuple(mode for mode, _ in operands)
-    at_once = 1
-    if lanes & (lanes - 1) == 0:
-        by_table = kernels.ROWS in modes or kernels.EACH in modes
-        widest = machine.vector if by_table else machine.lanes
-        at_once = min(max(1, widest // lanes), 1 << (count - 1).bit_length())
-    turns = -(-count // at_once)
-    spare = turns * at_once - count
-    arguments = [x if isinstance(x, int) else x + x[-1:] * spare for _, x in operands]
-    stored = tuple(step for step, _ in results)
-    routine = kernels.elementwise, lanes, at_once, modes, tuple(steps), stored
-    return routine, turns, count * lanes, *arguments, *(address for _, address in results)
-
-
-def room(memory: Memory, floats: int) -> int:
-    """Floats to set aside for a result, whose last vector is written whole."""
-    most = memory.machine.lanes
-    return -(-floats // most) * most if floats > most else 1 << (floats - 1).bit_length()
 
 
 class Program:
@@ -143,9 +111,8 @@ class Program:
             return self._linear(first, lanes, at)
         if each.steps:
             operands = [self.operand(column, lanes, at) for column in each.reads]
-            return [
-                elementwise(self.memory, lanes, count, operands, each.steps, [*results.items()])
-            ]
+            formula = Formula(operands, each.steps, [*results.items()])
+            return [elementwise(self.memory, lanes, count, formula)]
         factors = 2 if first.op == "products" else 1
         terms = len(first.columns) // factors
         table = [
@@ -162,12 +129,12 @@ class Program:
         number = self.graph.as_number(column[0])
         if len(set(column)) == 1 and not (is_row and lanes > 1):
             is_plus_zero = number == 0 and math.copysign(1, number) > 0
-            return (number if number in _IN_CODE or is_plus_zero else kernels.ONE), addresses[0]
+            return (number if number in _IN_CODE or is_plus_zero else ONE), addresses[0]
         if is_row and is_run(addresses, lanes):
-            return kernels.RUN, addresses[0]
+            return RUN, addresses[0]
         if lanes == 1 and number is not None:
-            return kernels.RUN, self.memory.holding([*map(self.graph.number_at, column)])
-        return (kernels.ROWS if is_row else kernels.EACH), addresses
+            return RUN, self.memory.holding([*map(self.graph.number_at, column)])
+        return (ROWS if is_row else EACH), addresses
 
     def _linear(self, layer: Group, lanes: int, at: dict[int, int]) -> list[Instruction]:
         depth = len(layer.columns) // 2
@@ -182,7 +149,7 @@ class Program:
             if is_run(inputs[order].tolist()) and is_run(weights[order, 0].tolist()):
                 x, rows_at = int(inputs.min()), weights.min(axis=0).tolist()
                 triples = [(y, w, x) for y, w in zip(outputs, rows_at)]
-                return inner_products(self.memory, triples, depth, add=False)
+                return inner_products(self.memory, triples, depth)
         columns = (weights[:, 0] - weights[0, 0]).tolist()
         return matrix_product(
             self.memory, weights[0].tolist(), columns, inputs.tolist(), outputs, width=lanes
@@ -194,10 +161,10 @@ class Program:
             columns = layer.columns[: len(layer.columns) // 2]
             at = np.array([[self._uniform[w] for w in column] for column in columns])
             if (at - at[:, :1] != at[0] - at[0, 0]).any():  # shared weights, say: copy them out
-                copy = self.memory.reserve(room(self.memory, at.size))
-                source = [(kernels.ROWS, at.ravel().tolist())]
-                self.prologue.append(elementwise(self.memory, 1, at.size, source, [], [(-1, copy)]))
-                at = copy + WORD * np.arange(at.size).reshape(at.shape)
+                dense = self.memory.reserve(room(self.memory, at.size))
+                gather = copy((ROWS, at.ravel().tolist()), dense)
+                self.prologue.append(elementwise(self.memory, 1, at.size, gather))
+                at = dense + WORD * np.arange(at.size).reshape(at.shape)
             self._dense[layer] = at
         return self._dense[layer]
 

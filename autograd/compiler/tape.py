@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from . import kernels, machine
 from .emit import WORD
+from .formula import EACH, ROWS, Formula
 
 Instruction = tuple[Any, ...]  # a routine, then its arguments: integers, and lists of them
 _ARENA = 2**14  # floats
@@ -77,6 +78,26 @@ class Memory:
         tape = self.words(words)
         tape[pointers] = address_of(tape) + WORD * tape[pointers]
         return address_of(tape)
+
+
+def elementwise(memory: Memory, lanes: int, count: int, formula: Formula) -> Instruction:
+    """A formula over `count` members. Each result needs `room` for them."""
+    machine, modes = memory.machine, formula.shape[0]
+    at_once = 1
+    if lanes & (lanes - 1) == 0:
+        by_table = ROWS in modes or EACH in modes
+        widest = machine.vector if by_table else machine.lanes
+        at_once = min(max(1, widest // lanes), 1 << (count - 1).bit_length())
+    turns = -(-count // at_once)
+    spare = turns * at_once - count
+    arguments = [x if isinstance(x, int) else x + x[-1:] * spare for x in formula.arguments]
+    return (kernels.elementwise, lanes, at_once, formula.shape), turns, count * lanes, *arguments
+
+
+def room(memory: Memory, floats: int) -> int:
+    """Floats to set aside for a result, whose last vector is written whole."""
+    most = memory.machine.lanes
+    return -(-floats // most) * most if floats > most else 1 << (floats - 1).bit_length()
 
 
 class Player:

@@ -1,26 +1,26 @@
-"""A traced update of one weight, as one pass over all of the weights, in place."""
+"""A traced update of one weight, as formulas that update all of the weights in place."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import Any
 
-from . import kernels
 from .emit import WORD
+from .formula import ONE, RUN, Formula
 from .graph import LEAVES
 from .groups import REDUCTIONS, Group, Pass
-from .program import elementwise
 from .rewrite import Rewrite
-from .tape import Instruction, Memory
+from .tape import Memory
 from .trace import Trace, Untraceable
 
 
-def update_pass(
-    memory: Memory, update: Trace, size: int, arrays: Sequence[int], settings: int
-) -> list[Instruction]:
+def update_formulas(
+    memory: Memory, update: Trace, arrays: Sequence[int], settings: int
+) -> tuple[Formula, Formula]:
     """`update` takes a number from each of `arrays`, and gives new ones for all but the last.
 
-    The Values that it captures lie at `settings`. What depends on them alone is worked out once.
+    The Values that it captures lie at `settings`. The first formula is the part that depends
+    on them alone, and the second is for each weight.
     """
     changed = {k: new for k, new in enumerate(update.outputs) if new != update.inputs[k]}
     rewrite = Rewrite(update.graph, update.inputs, [*changed.values(), *update.required])
@@ -34,16 +34,15 @@ def update_pass(
             step = Group(op, (i,), [(x,) for x in graph.operands(i)], graph.varying[i])
             (each if step.varying else once).add(step)
         if op == "input":
-            operands[i] = kernels.RUN, arrays[detail]
+            operands[i] = RUN, arrays[detail]
         elif op == "captured":
-            operands[i] = kernels.ONE, settings + WORD * detail
+            operands[i] = ONE, settings + WORD * detail
         elif not graph.varying[i]:
-            operands[i] = kernels.ONE, memory.holding([graph.number_at(i) if op in LEAVES else 0])
+            operands[i] = ONE, memory.holding([graph.number_at(i) if op in LEAVES else 0])
 
     new = [(each.reference((rewrite.moved[i],)), arrays[k]) for k, i in changed.items()]
     shared = [(step, operands[i][1]) for (i,), step in once.made.items()]
-    return [
-        elementwise(memory, 1, count, [operands[i] for (i,) in part.reads], part.steps, results)
-        for part, count, results in ((once, 1, shared), (each, size, new))
-        if results
-    ]
+    return (
+        Formula([operands[i] for (i,) in once.reads], once.steps, shared),
+        Formula([operands[i] for (i,) in each.reads], each.steps, new),
+    )
