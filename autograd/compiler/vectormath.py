@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -17,13 +17,22 @@ if TYPE_CHECKING:
 _LN2_HIGH = float.fromhex("0x1.62e42fp-1")  # so short that a multiple of it is exact
 _LN2_LOW = float.fromhex("0x1.df473de6af279p-26")  # the rest of ln 2
 _ROUNDER = 1.5 * 2.0**52  # adding this leaves the nearest whole number in the low bits
+# (exp(r) - 1) / r to 2e-17 where |r| <= ln(2) / 2: mpmath's `chebyfit` with 11 terms
+_EXP_SERIES = [
+    *(1.0, 0.5000000000000006, 0.1666666666666667, 0.04166666666657314, 0.008333333333326141),
+    *(0.0013888888932488599, 0.00019841269874800493, 2.4801504346997686e-05),
+    *(2.7557255425746435e-06, 2.7626357241447223e-07, 2.510520637395701e-08),
+]
 
 
 def _polynomial(x: Expr, coefficients: list[float]) -> Expr:
-    total = x.like(coefficients[-1])
-    for coefficient in reversed(coefficients[:-1]):
-        total = total.times_plus(x, coefficient)
-    return total
+    """Horner's rule on the even and the odd terms apart, so that the processor can overlap them."""
+    square = x * x
+    even, odd = (
+        reduce(lambda total, c: total.times_plus(square, c), half[-2::-1], x.like(half[-1]))
+        for half in (coefficients[::2], coefficients[1::2])
+    )
+    return odd.times_plus(x, even)
 
 
 def _exp_parts(x: Expr) -> tuple[Expr, Expr]:
@@ -32,7 +41,7 @@ def _exp_parts(x: Expr) -> tuple[Expr, Expr]:
     shifted = x.times_plus(1 / math.log(2), _ROUNDER)
     k = shifted - _ROUNDER
     r = k.times_plus(-_LN2_LOW, k.times_plus(-_LN2_HIGH, x))  # |r| <= ln(2) / 2
-    return r * _polynomial(r, [1 / math.factorial(n) for n in range(1, 13)]), shifted.reinterpret()
+    return r * _polynomial(r, _EXP_SERIES), shifted.reinterpret()
 
 
 def _two_to(k: Expr, plus: int) -> Expr:
