@@ -1,4 +1,7 @@
-"""`Value`: a number that records how it was made, and the chain rule that runs the record back."""
+"""`Value`: a number that records how it was made, and the chain rule that runs the record back.
+
+Read `Value`, then `record`, then `_apply_chain_rule`. The rest serves those three.
+"""
 
 from __future__ import annotations
 
@@ -38,7 +41,7 @@ def current_tracer() -> Tracer | None:
 
 
 # The methods of Value are `record`, below, written out for one and for two operands.
-# That makes them three times as fast; anything unusual they hand on to it.
+# That is for speed; anything unusual they hand on to it.
 
 
 def _unary(op: Op) -> Callable[[Value], Value]:
@@ -114,19 +117,9 @@ class Value(Recorder):
     (15.0, 8.0)
     """
 
-    __slots__ = [
-        "_data",
-        "_flow",
-        "_left",
-        "_out",
-        "_right",
-        "_serial",
-        "_x",
-        "_y",
-        "grad",
-        "label",
-        "op",
-    ]
+    __slots__ = (
+        "_data", "_flow", "_left", "_out", "_right", "_serial", "_x", "_y", "grad", "label", "op"
+    )  # fmt: skip
 
     op: Op | None  # None for a leaf
     # The operands (None for a plain number), then their numbers and the result as they were

@@ -101,7 +101,7 @@ class Descent:
         self._start += [elementwise(memory, 1, 1, once)] if once.steps else []
         self._end = self._totals.write(1, 1, [arrays[-1] + WORD * len(wrt)])
         self._blocks: dict[tuple[int, bool], list[Instruction]] = {}
-        self._schedules: dict[int, list[int]] = {}
+        self._tapes: dict[Any, list[int]] = {}
 
     @property
     def batches_done(self) -> int:
@@ -109,21 +109,21 @@ class Descent:
 
     def schedule(self, batch: int) -> list[int]:
         """The tapes that one batch of this many rows plays."""
-        if batch not in self._schedules:
-            program, blocks = self._program, self._program.blocks(batch)
-            memory, size = program.memory, len(self.weights)
-            at_once = batch <= program.lanes and self._one_term_each
-            listings = [self._block(count, at_once) for count, _ in blocks]
-            start = self._start + program.prologue
+        counts, times = zip(*self._program.blocks(batch))
+        at_once = batch <= self._program.lanes and self._one_term_each
+        if (counts, at_once) not in self._tapes:
+            memory, size = self._program.memory, len(self.weights)
+            blocks = [self._block(count, at_once) for count in counts]
+            start = self._start + self._program.prologue  # only now: a block may add to it
             if at_once:
-                listings, times = [start + listings[0] + self._end], [1]
+                listings = [start + blocks[0] + self._end]
             else:
                 clear = elementwise(memory, 1, size + 1, copy((0.0, 0), address_of(self._sums)))
                 update = elementwise(memory, 1, size, self._update)
-                listings = [[*start, clear], *listings, [update, *self._end]]
-                times = [1, *(n for _, n in blocks), 1]
-            self._schedules[batch] = np.repeat(memory.tapes(*listings), times).tolist()
-        return self._schedules[batch]
+                listings = [[*start, clear], *blocks, [update, *self._end]]
+            self._tapes[counts, at_once] = memory.tapes(*listings)
+        repeats = times if at_once else (1, *times, 1)
+        return [tape for tape, n in zip(self._tapes[counts, at_once], repeats) for _ in range(n)]
 
     def player(self, schedule: Any) -> Player:
         return Player(self._program.memory, schedule)

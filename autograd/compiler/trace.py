@@ -140,7 +140,7 @@ class Trace:
         return position
 
     def _positions_of(self, operands: Sequence[Any]) -> Iterable[int]:
-        """`_position` of each, but a neuron's weights all at once, which is thrice as fast."""
+        """`_position` of each, but a neuron's weights all at once, which is quicker."""
         known, start = self._positions, self._start
         if len(operands) > 8:
             serials = [x._serial if isinstance(x, Value) else start for x in operands]
