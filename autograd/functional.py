@@ -31,8 +31,8 @@ inside_grad = ContextVar("inside_grad", default=False)
 Terms = list[tuple[Scalar, Scalar]]  # (upstream gradient, local slope) for each use of a node
 
 
-def gradient_terms(output: Value, wrt: Sequence[Value]) -> list[Terms]:
-    """For each of `wrt`, the products whose sum is d(output)/d(it), as Values."""
+def gradient_terms(output: Value, wrt: Sequence[Value], *, plain: bool = False) -> list[Terms]:
+    """For each of `wrt`, the products whose sum is d(output)/d(it): Values, or `plain` numbers."""
     order = topological_order(output, since=min((x._serial for x in wrt), default=0))
     terms: dict[Value | None, Terms] = {x: [] for x in wrt}
     between = []  # only the nodes that depend on `wrt` need a gradient
@@ -47,7 +47,7 @@ def gradient_terms(output: Value, wrt: Sequence[Value]) -> list[Terms]:
         upstream = add_up(terms[node])
         sources, numbers = recorded(node)
         wanted = [source in terms for source in sources]
-        operands = list(map(_as_recorded, sources, numbers))
+        operands = [] if plain else list(map(_as_recorded, sources, numbers))
         slopes = local_slopes(node, operands, _as_recorded(node, node._out), wanted)
         for source, slope, want in zip(sources, slopes, wanted, strict=True):
             if want and slope is not None:
@@ -83,6 +83,9 @@ def value_and_grad(f: Callable[..., Any]) -> Callable[..., tuple[Any, Any]]:
     The results are floats, unless they depend on a Value from outside `f`. Then they are Values,
     so that no graph is cut.
     """
+    if not callable(f):
+        advice = "; for the gradient of a Value, call its backward()" * isinstance(f, Value)
+        raise TypeError(f"a gradient needs a function, got {type(f).__name__}{advice}")
 
     def differentiated(x: Any, /, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
         start = next_serial()
@@ -97,14 +100,21 @@ def value_and_grad(f: Callable[..., Any]) -> Callable[..., tuple[Any, Any]]:
         tracer = current_tracer()
         given_values = any(isinstance(n, Value) for n in numbers)
         if not (tracer or given_values or topological_order(output, start)[0]._serial < start):
-            found = gradients(output)
-            return output._data, unflatten([found.get(v, 0.0) for v in variables], shape)
+            return output._data, unflatten(_plain_gradient(output, variables), shape)
         slopes = [_single(add_up(terms)) for terms in gradient_terms(output, variables)]
         if tracer:
             tracer.require_finite(slopes)
         return output, unflatten(slopes, shape)
 
     return differentiated
+
+
+def _plain_gradient(output: Value, wrt: Sequence[Value]) -> list[float]:
+    try:
+        found = gradients(output)  # the quick way, but it goes to every leaf
+    except ValueError:  # an infinite slope is no obstacle if it is not on the way to `wrt`
+        return [add_up(terms) for terms in gradient_terms(output, wrt, plain=True)]
+    return [found.get(x, 0.0) for x in wrt]
 
 
 def _single(result: Any) -> Value:

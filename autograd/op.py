@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from .value import Scalar, Value
 
 Rule = Callable[..., Any]
+_STAR_ARGS = 0x04  # inspect.CO_VARARGS, without the time that importing it takes
 
 
 def as_float(x: Any) -> float:
@@ -59,6 +60,12 @@ class Op:
     ) -> None:
         if not isinstance(name, str) or not all(map(callable, (forward, *partials))):
             raise TypeError("Op expects a name, a function, and a function for each partial")
+        for code in (partial.__code__ for partial in partials if hasattr(partial, "__code__")):
+            if code.co_argcount <= len(partials) and not code.co_flags & _STAR_ARGS:
+                raise TypeError(
+                    f"each partial of {name} must take the {len(partials)} operand(s) and then the "
+                    f"result, as in `lambda x, out: ...`; got one of {code.co_argcount} argument(s)"
+                )
         self.name = name
         self.forward = forward
         self.partials = partials

@@ -134,3 +134,27 @@ def test_gradcheck_leaves_values_as_they_were():
     x, w = Value(1), Value(2)
     assert gradcheck(lambda x: w * x * x, x)
     assert (x.data, x.grad, w.grad) == (1, 0, 0)
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        lambda x: 3 * x + sqrt(x.detach()),
+        lambda x: 3 * x + x * sqrt(Value(0)),
+        lambda x: 3 * x + x.detach() ** (x + 0.5),
+    ],
+)
+def test_an_infinite_slope_that_is_not_on_the_way_to_the_argument_does_no_harm(f):
+    assert repr(grad(f)(0)) == "3.0"
+    assert grad(f)(Value(0)).data == autograd.jit(grad(f))(0) == 3
+
+
+def test_an_infinite_slope_on_the_way_raises_even_if_the_rule_needs_plain_numbers():
+    root = Op("root", math.sqrt, lambda x, out: 0.5 / math.sqrt(x))
+    with pytest.raises(ValueError, match=r"slope of root\(0.0\) is infinite"):
+        grad(lambda x: root(x) + sqrt(x.detach()))(0)
+
+
+def test_grad_of_a_value_points_to_backward():
+    with pytest.raises(TypeError, match=r"needs a function, got Value.*backward\(\)"):
+        grad(Value(2) ** 2)

@@ -63,3 +63,9 @@ def test_a_declaration_in_the_wrong_order_is_refused():
 
 def test_a_copy_of_a_graph_shares_its_ops():
     assert copy.deepcopy(cube(Value(2))).op is cube
+
+
+def test_a_partial_that_leaves_out_the_result_is_refused_at_once():
+    with pytest.raises(TypeError, match=r"cube must take the 1 operand.* and then the result"):
+        Op("cube", lambda x: x**3, lambda x: 3 * x**2)
+    assert grad(Op("cube", lambda x: x**3, lambda *args: 3 * args[0] ** 2))(2) == 12
