@@ -2,7 +2,8 @@
 
 PARAMETERS = 5_000_000  # in one model; each takes about 250 bytes
 TRACED_OPERANDS = 20_000_000  # in one compiled function, with each op counted as 16 more
-MODEL_FILE_BYTES = 1_000_000_000  # in a file given to `load`
+MODEL_FILE_BYTES = 600_000_000  # in a model file; a parameter takes about 55, or 110 as UTF-16
+MODEL_FILE_ITEMS = 25_000_000  # in its JSON; a parameter takes 4, and a neuron about 12
 
 DRAWN_NODES = 500  # in `draw`, unless it is given another limit
 DRAWN_EDGES = 2_000  # in any picture: layout time goes by edges

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Sized
+from contextvars import ContextVar
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
@@ -35,7 +36,7 @@ class Module:
 
     def parameters(self) -> list[Value]:
         """The leaf Values in this module's attributes: each once, in the order of assignment."""
-        return list(dict.fromkeys(parameters_in(vars(self).values())))
+        return list(dict.fromkeys(parameters_in([vars(self)])))
 
     def zero_grad(self) -> None:
         for parameter in self.parameters():
@@ -54,15 +55,32 @@ def parameters_in(things: Iterable[Any]) -> list[Value]:
         if isinstance(thing, Value):
             if thing.op is None:
                 found.append(thing)
-        elif isinstance(thing, Module):
-            found += thing.parameters()
-        elif isinstance(thing, (list, tuple)):
-            found += parameters_in(thing)
-        elif isinstance(thing, dict):
-            found += parameters_in(thing.values())
-        elif getattr(thing, "dtype", None) == "O":  # a NumPy array of Values
-            found += parameters_in(flatten(thing)[0])
+        elif isinstance(thing, (Module, list, tuple, dict)) or getattr(thing, "dtype", None) == "O":
+            found += look_inside(thing, _held_by) or []
     return found
+
+
+def _held_by(holder: Any) -> list[Value]:
+    if isinstance(holder, Module):
+        return holder.parameters()
+    if isinstance(holder, (list, tuple)):
+        return parameters_in(holder)
+    return parameters_in(holder.values() if isinstance(holder, dict) else flatten(holder)[0])
+
+
+# Not an argument, because the way down may lead through a user's own `parameters()`.
+_way_down: ContextVar[tuple[int, ...]] = ContextVar("way_down", default=())
+
+
+def look_inside(holder: Any, look: Callable[[Any], Any]) -> Any:
+    """`look(holder)`, or None if that is under way, as when a module refers back to its parent."""
+    if id(holder) in (way := _way_down.get()):
+        return None
+    try:
+        _way_down.set((*way, id(holder)))
+        return look(holder)
+    finally:
+        _way_down.set(way)
 
 
 class Neuron(Module):
@@ -248,6 +266,8 @@ class MLP(Module):
         321.0
         """
         widths = _widths(weights)
+        if not isinstance(biases, Sized | None):
+            raise TypeError(f"biases expects a list with an entry for each layer, got {biases!r}")
         if biases is not None and len(biases) != len(weights):
             raise ValueError(f"expected biases for {len(weights)} layers, got {len(biases)}")
         model = cls(
@@ -321,7 +341,9 @@ def blueprint(module: Any) -> Hashable | None:
 
 def _inputs(module: Module, x: Any, count: int) -> list[Any]:
     if type(x) is not list:
-        x = list(x) if isinstance(x, Iterator | range) else flatten(x)[0]
+        if isinstance(x, (str, bytes, Mapping, set, frozenset)):
+            raise TypeError(f"{type(module).__name__} expects a list of numbers, got {x!r:.60}")
+        x = flatten(list(x) if isinstance(x, Iterable) and not hasattr(x, "ndim") else x)[0]
     if len(x) != count:
         plural = "s" * (count != 1)
         raise ValueError(f"{type(module).__name__} expects {count} input{plural}, got {len(x)}")

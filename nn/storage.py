@@ -20,7 +20,7 @@ from autograd.files import write_atomically
 
 from .activations import display_name
 from .arguments import finite
-from .modules import MLP, Layer, Module, Neuron, parameters_in
+from .modules import MLP, Layer, Module, Neuron, look_inside, parameters_in
 
 FORMAT, VERSION = "gradwalk model", 1
 _NAMES = {"class", "custom function", "node names"}  # may differ in the model loaded into
@@ -48,6 +48,7 @@ def save(model: Module, path: str | os.PathLike[str]) -> None:
     }
     data = (_lay_out(document) + "\n").encode("ascii")
     _check_limit(len(data), limits.MODEL_FILE_BYTES, "bytes")
+    _check_items(data)
     write_atomically(path, data)
 
 
@@ -95,6 +96,11 @@ def _check_limit(count: int, limit: int, unit: str) -> None:
         raise ValueError(f"a model file holds at most {limit:,} {unit}, got {count:,}")
 
 
+def _check_items(data: bytes) -> None:
+    """Parsed, each `[],` takes twenty times its size, so a limit on bytes cannot guard memory."""
+    _check_limit(sum(map(data.count, b"[{,:")), limits.MODEL_FILE_ITEMS, "items")
+
+
 # From a model to text
 
 
@@ -106,6 +112,10 @@ def _describe(thing: Any, places: dict[Value, int]) -> Any:
     """`thing` as JSON's types, with each parameter replaced by its place and the rest left out."""
     if isinstance(thing, Value):
         return places.get(thing)
+    return look_inside(thing, lambda holder: _describe_inside(holder, places))
+
+
+def _describe_inside(thing: Any, places: dict[Value, int]) -> Any:
     if isinstance(thing, dict):
         holders = [key for key, item in thing.items() if parameters_in([item])]
         return {str(key): _describe(thing[key], places) for key in holders}
@@ -142,8 +152,11 @@ def _lay_out(x: Any, margin: str = "\n") -> str:
 
 def _read(path: Path) -> tuple[dict[str, Any], list[Value]]:
     _check_limit(path.stat().st_size, limits.MODEL_FILE_BYTES, "bytes")
+    if not path.is_file():  # a pipe or a device has no size, and may never end
+        raise ValueError("it is not a regular file")
+    _check_items(data := path.read_bytes())
     try:
-        document = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
+        document = json.loads(data, object_pairs_hook=_without_repeats)
     except (json.JSONDecodeError, UnicodeDecodeError) as error:
         raise ValueError(f"it is cut short, damaged or not JSON ({error})") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:

@@ -2,13 +2,14 @@ import copy
 import math
 import pickle
 import random
+from collections import deque
 
 import numpy as np
 import pytest
 
 import autograd
 from autograd import Value
-from nn import MLP, Layer, Module, Neuron, squared_error
+from nn import MLP, Layer, Module, Neuron, fit, squared_error
 
 
 def data(model):
@@ -214,3 +215,53 @@ def test_the_parameters_of_a_learnt_activation_belong_to_the_network():
 
     model = MLP(1, [2, 1], activation=PReLU(), bias=False)
     assert labels(model) == ["W1_11", "slope", "W1_12", "W2_11", "W2_21"]
+
+
+class Part(Module):
+    def __init__(self, parent, label):
+        self.parent, self.w = parent, Value(1, label=label)
+
+
+class Whole(Module):
+    def __init__(self):
+        self.parts = [Part(self, label) for label in "abcdefghijklmnop"]
+        for part in self.parts:
+            part.siblings = self.parts
+
+    def __call__(self, x):
+        return x[0] * autograd.mean(part.w for part in self.parts)
+
+
+class Listed(Whole):
+    def parameters(self):
+        return [part.w for part in self.parts]
+
+
+@pytest.mark.parametrize("kind", [Whole, Listed])
+def test_a_module_may_refer_back_to_its_parent(kind):
+    model = kind()
+    assert "".join(labels(model)) == "abcdefghijklmnop"
+    assert sorted(labels(model.parts[3])) == labels(model)
+    fit(model, [1, 2], [2, 4], epochs=1000)
+    assert model.predict([1, 2, 3]) == pytest.approx([2, 4, 6])
+
+
+def test_neurons_may_refer_to_each_other():
+    layer = Layer(1, 2)
+    first, second = layer.neurons
+    first.partner, second.partner = second, first
+    assert labels(layer) == ["W_11", "b_1", "W_12", "b_2"]
+
+
+def test_inputs_come_from_anything_that_holds_numbers_in_order():
+    model = MLP.from_weights([[[1], [10]]])
+    for x in deque([1, 2]), {"a": 1, "b": 2}.values(), range(1, 3):
+        assert model(x).data == 21
+    for x in "12", {1: 0, 2: 0}, {1, 2}:
+        with pytest.raises(TypeError, match="MLP expects a list of numbers"):
+            model(x)
+
+
+def test_one_number_for_all_the_biases_is_refused():
+    with pytest.raises(TypeError, match="an entry for each layer"):
+        MLP.from_weights([[[1]]], 0.5)

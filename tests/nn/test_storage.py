@@ -273,3 +273,35 @@ def test_wrong_arguments_are_named(path):
         load(VERSION_1, into=MLP)
     with pytest.raises(FileNotFoundError):
         load(path)
+
+
+def test_references_back_to_a_parent_are_left_out_of_the_file(path):
+    model = MLP(2, [2, 1])
+    save(model, path)
+    without = path.read_bytes()
+    for layer in model.layers:
+        layer.model = layer.neurons[0].model = model
+    save(model, path)
+    assert path.read_bytes() == without
+    assert load(path, into=model) is model
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("item", ["[],", "{},", "0,"])
+def test_a_file_of_countless_tiny_items_is_refused_unparsed(path, monkeypatch, item, encoding):
+    monkeypatch.setattr(limits, "MODEL_FILE_ITEMS", 1000)
+    path.write_text("[" + item * 1000, encoding)  # parsing would find it cut short
+    with pytest.raises(ValueError, match="at most 1,000 items"):
+        load(path)
+
+
+def test_save_writes_no_file_with_more_items_than_load_takes(path, monkeypatch):
+    monkeypatch.setattr(limits, "MODEL_FILE_ITEMS", 1000)
+    with pytest.raises(ValueError, match="at most 1,000 items"):
+        save(MLP(20, [20]), path)
+    assert not path.exists()
+
+
+def test_only_a_regular_file_is_read(tmp_path):
+    with pytest.raises(ValueError, match="not a regular file"):
+        load(tmp_path)
