@@ -9,10 +9,10 @@ from typing import Any
 
 from autograd import Value, limits
 from autograd.containers import flatten
-from autograd.show.draw import check_whole
+from autograd.show.options import check_digits
 from autograd.show.palette import INK, PAPER, QUIET, Scale, canvas
-from autograd.show.picture import Picture, one_line, table, text
-from autograd.show.records import number
+from autograd.show.picture import Picture, table, text
+from autograd.show.plaintext import number, one_line
 from autograd.value import gradients
 
 from .activations import display_name
@@ -44,7 +44,7 @@ def draw_network(
     >>> "∂W1_21 = −64" in draw_network(model, [2, 4], y=1).svg
     True
     """
-    check_whole("digits", digits, 0, 17)
+    check_digits(digits)
     layers = _layers(model)
     neurons = [layer.neurons if isinstance(layer, Layer) else [layer] for layer in layers]
     widths = [len(neurons[0][0].w), *map(len, neurons)]

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from autograd import Value
 from autograd.show.palette import NEGATIVE as ORANGE
 from autograd.show.palette import POSITIVE as BLUE
-from autograd.show.records import number
+from autograd.show.plaintext import number
 from autograd.value import gradients
 
 from .arguments import finite
@@ -112,20 +112,9 @@ def plot_boundary(
     low, high = xs.min(axis=0).astype(float), xs.max(axis=0).astype(float)
     margin = np.where(high > low, 0.15 * (high - low), 1.0)
     across, up = np.meshgrid(*np.linspace(low - margin, high + margin, GRID).T)
-    scores = _outputs(model, np.column_stack([across.ravel(), up.ravel()])).T.reshape(
-        -1, GRID, GRID
-    )
-    classes = np.unique(labels) if len(scores) == 1 else np.arange(len(scores))
-    if (
-        len(classes) < 2
-        or (len(scores) == 1 and len(classes) > 2)
-        or not np.isin(labels, classes).all()
-    ):
-        expected = "two classes" if len(scores) == 1 else f"classes from 0 to {len(scores) - 1}"
-        raise ValueError(
-            f"plot_boundary expects {expected} for {len(scores)} output(s), "
-            f"got {np.array2string(np.unique(labels), threshold=6)}"
-        )
+    places = np.column_stack([across.ravel(), up.ravel()])
+    scores = _outputs(model, places).T.reshape(-1, GRID, GRID)
+    classes = _classes(labels, len(scores))
     if len(scores) == 1:
         if threshold is None:  # only a logit puts class 0 well below 0
             is_logit = classes[0] == 0 and np.median(_outputs(model, xs[labels == 0])) < -0.25
@@ -148,6 +137,20 @@ def plot_boundary(
     ax.set_ylabel(_column(inputs, 1, "x2"), parse_math=False)
     ax.legend()
     return ax
+
+
+def _classes(labels: NDArray[Any], outputs: int) -> NDArray[Any]:
+    """The classes that a model tells apart: the two in `labels`, or else one for each output."""
+    found = np.unique(labels)
+    if outputs == 1 and len(found) == 2:
+        return found
+    if outputs > 1 and np.isin(found, range(outputs)).all():
+        return np.arange(outputs)
+    expected = "two classes" if outputs == 1 else f"classes from 0 to {outputs - 1}"
+    raise ValueError(
+        f"plot_boundary expects {expected} for {outputs} output(s), "
+        f"got {np.array2string(found, threshold=6)}"
+    )
 
 
 def plot_gradients(
@@ -209,14 +212,16 @@ def plot_gradients(
 
 def _layers(model: Module) -> dict[str, list[Value]]:
     """The parameters of each module that a model holds, and then those that it holds itself."""
-    layers = {}
+    layers: dict[str, list[Value]] = {}
     for name, held in vars(model).items():
-        many = isinstance(held, (list, tuple))
-        for k, part in enumerate(held if many else [held], 1):
-            if isinstance(part, Module) and name != "neurons":
-                layers[str(k) if name == "layers" else f"{name}[{k - 1}]" if many else name] = (
-                    part.parameters()
-                )
+        parts = {name: held}
+        if name == "layers" and isinstance(held, (list, tuple)):
+            parts = {str(k): part for k, part in enumerate(held, 1)}
+        elif name != "neurons" and isinstance(held, (list, tuple)):  # those are all one layer
+            parts = {f"{name}[{k}]": part for k, part in enumerate(held)}
+        layers |= {
+            key: part.parameters() for key, part in parts.items() if isinstance(part, Module)
+        }
     inside = {parameter for layer in layers.values() for parameter in layer}
     layers[type(model).__name__] = [p for p in model.parameters() if p not in inside]
     return {name: parameters for name, parameters in layers.items() if parameters}

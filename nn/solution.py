@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from autograd import Value, limits
@@ -11,10 +11,10 @@ from autograd.containers import flatten
 from autograd.op import Reduction
 from autograd.show.chain import Chain
 from autograd.show.check import Report, mark, plain_key
-from autograd.show.draw import check_whole
 from autograd.show.lookup import Lookup
+from autograd.show.options import Chosen, check_digits, listed
 from autograd.show.page import Block, Page
-from autograd.show.records import Chosen, Record, records
+from autograd.show.records import Record, records
 from autograd.show.replay import Calculation, Quantity
 
 from . import worksheet
@@ -57,7 +57,7 @@ class Solution(Page):
         return mark(self._step, claims, known)
 
     def _repr_markdown_(self) -> str | None:
-        return self.markdown if self._typeset else None
+        return self.markdown if self._short_enough_to_typeset else None
 
 
 def solve(
@@ -88,7 +88,7 @@ def solve(
         raise TypeError(f"solve expects a Module, got {type(model).__name__}")
     if not callable(loss):
         raise TypeError(f"loss must be a function, such as nn.mse, got {loss!r}")
-    check_whole("digits", digits, 0, 17)
+    check_digits(digits)
     advice = "solve a smaller network, or derive one gradient with autograd.explain"
     if (count := len(parameters := model.parameters())) > limits.SOLVED_PARAMETERS:
         raise ValueError(
@@ -182,7 +182,7 @@ def _choose(only: Chosen | None, weights: list[Record], names: Lookup) -> list[R
     if only is None:
         return weights
     nodes = set()
-    for item in only if isinstance(only, Iterable) and not isinstance(only, str) else [only]:
+    for item in listed(only):
         node = names.find(item).node if isinstance(item, str) else item
         if not any(weight.node is node for weight in weights):
             raise ValueError(f"only expects parameters of this model, and {item!r:.60} is not one")

@@ -10,7 +10,7 @@ from .. import ops
 from .chain import Chain
 from .figures import Figure
 from .notation import as_formula
-from .picture import one_line
+from .plaintext import one_line
 from .records import Record
 from .replay import Calculation, Quantity
 

@@ -14,12 +14,10 @@ from .. import limits
 from ..op import as_float
 from ..value import Value
 from .causes import likely_cause
-from .draw import check_edges
 from .figures import Figure, read
 from .lookup import Lookup
-from .page import WIDTH, printable
-from .picture import one_line
-from .records import number, records
+from .plaintext import WIDTH, number, one_line, printable
+from .records import check_edges, records
 from .replay import NO_SLIP, Calculation, Quantity, Replay, Result
 
 DIAGNOSED_SLIPS = 10  # finding a cause takes a pass over the graph

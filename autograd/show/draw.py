@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from numbers import Integral
 
 from .. import limits
 from ..value import NO_GRADIENT, Value
 from .notation import BREAK, symbol, write
+from .options import Chosen, check_digits, check_whole
 from .palette import FAINT, INK, QUIET, Scale, canvas
-from .picture import Picture, one_line, table, text
-from .records import Chosen, Record, number, records
+from .picture import Picture, table, text
+from .plaintext import number, one_line
+from .records import Record, check_edges, records
 
 UNKNOWN = "?"  # a gradient that no backward pass has worked out yet
 MOST_TERMS = 7  # that a box spells out
@@ -42,26 +43,15 @@ def draw(
     >>> "w·x" in picture.svg, "−1.26" in picture.svg
     (True, True)
     """
+    check_digits(digits)
     if depth is not None:
         check_whole("depth", depth, 0)
     check_whole("limit", limit, 1)
     advice = "narrow it with depth=3 or only=[a node], or allow more with limit="
     shown = records(root, limit, advice, only=only, depth=depth, stored=True)
-    check_edges(
-        shown, max(limit * limits.DRAWN_EDGES // limits.DRAWN_NODES, limits.DRAWN_EDGES), advice
-    )
+    edges = limits.DRAWN_EDGES * max(limit, limits.DRAWN_NODES) // limits.DRAWN_NODES
+    check_edges(shown, edges, advice)
     return graph_of(shown, direction, digits)
-
-
-def check_whole(name: str, given: object, least: int, most: float = math.inf) -> None:
-    if not isinstance(given, Integral) or not least <= int(given) <= most:
-        span = f"{least} or more" if most == math.inf else f"from {least} to {most}"
-        raise ValueError(f"{name} must be a whole number, {span}, got {given!r}")
-
-
-def check_edges(shown: Sequence[Record], limit: int, advice: str) -> None:
-    if (count := sum(len(record.inputs) for record in shown)) > limit:
-        raise ValueError(f"this graph has {count:,} edges and the limit is {limit:,}: {advice}")
 
 
 def graph_of(
@@ -71,7 +61,6 @@ def graph_of(
 
     `room` is the number of characters to leave in each box for the stepper's running total.
     """
-    check_whole("digits", digits, 0, 17)
     if (rankdir := str(direction).upper()) not in ("LR", "TB"):
         raise ValueError(f"direction must be 'LR' or 'TB' (top to bottom), got {direction!r}")
     ids = {record: f"n{i}" for i, record in enumerate(shown)}

@@ -8,12 +8,12 @@ from collections.abc import Iterable, Sequence
 from .. import limits, ops
 from ..value import Value
 from .chain import Chain
-from .draw import check_edges, check_whole
 from .lookup import Lookup
 from .names import variable_names
 from .notation import Formula, derivative, symbol, write
+from .options import check_digits
 from .page import Equation, Page, aligned
-from .records import records
+from .records import check_edges, records
 
 
 class Explanation(Page):
@@ -30,7 +30,7 @@ class Explanation(Page):
         return aligned(self._equations)
 
     def _repr_latex_(self) -> str | None:
-        return f"$${self.latex}$$" if self._typeset else None
+        return f"$${self.latex}$$" if self._short_enough_to_typeset else None
 
 
 def explain(output: Value, wrt: Value | str, *, digits: int = 4) -> Explanation:
@@ -47,7 +47,7 @@ def explain(output: Value, wrt: Value | str, *, digits: int = 4) -> Explanation:
     """
     if not isinstance(wrt, (Value, str)):
         raise TypeError(f"explain expects one Value, or its name, for wrt; got {wrt!r:.60}")
-    check_whole("digits", digits, 0, 17)
+    check_digits(digits)
     advice = "explain one example's loss, a smaller network or an earlier node"
     steps = records(output, limits.EXPLAINED_NODES, advice)
     check_edges(steps, limits.EDGES_A_NODE * limits.EXPLAINED_NODES, advice)

@@ -24,12 +24,10 @@ _GREEK = {
     }.items()
     for name in names.split()
 }
-_ACCENTS = dict(
-    zip(
-        "\u0300\u0301\u0302\u0303\u0304\u0307\u0308",
-        ["grave", "acute", "hat", "tilde", "bar", "dot", "ddot"],
-    )
-)
+_ACCENTS = {
+    **{"\u0300": "grave", "\u0301": "acute", "\u0302": "hat", "\u0303": "tilde"},
+    **{"\u0304": "bar", "\u0307": "dot", "\u0308": "ddot"},
+}
 
 
 def escape(name: str) -> str:
@@ -67,9 +65,7 @@ def document(body: str) -> str:
         r"\usepackage[margin=2cm]{geometry}",
         r"\allowdisplaybreaks",
         r"\setlength{\parindent}{0pt}",
-        *[rf"\ifdefined\DeclareUnicodeCharacter{stand_ins}\fi"] * bool(codes),
-        r"\begin{document}",
-        body,
-        r"\end{document}",
     ]
-    return "\n".join(lines) + "\n"
+    if codes:
+        lines.append(rf"\ifdefined\DeclareUnicodeCharacter{stand_ins}\fi")
+    return "\n".join([*lines, r"\begin{document}", body, r"\end{document}", ""])

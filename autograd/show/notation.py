@@ -10,8 +10,7 @@ from typing import Any, NoReturn, TypeAlias
 from .. import ops
 from ..op import Op, Recorder, as_float
 from .latex import escape
-from .picture import one_line
-from .records import number
+from .plaintext import number, one_line
 
 Term: TypeAlias = "Formula | float"
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import os
-import sys
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,42 +13,7 @@ from .. import limits
 from ..files import write_atomically
 from .latex import document
 from .notation import BREAK, Formula, as_formula
-
-WIDTH = 80
-_ASCII = dict(
-    zip(
-        "∂−·×≈′²³∞≤≠δηΣ✓✗↳…→",
-        [
-            "d",
-            "-",
-            "*",
-            "x",
-            "~",
-            "'",
-            "^2",
-            "^3",
-            "inf",
-            "<=",
-            "!=",
-            "delta",
-            "eta",
-            "sum",
-            "+",
-            "x",
-            ">",
-            "...",
-            "->",
-        ],
-    )
-)
-
-
-def printable(text: str) -> str:
-    """`text`, with a stand-in for each character that standard output cannot encode."""
-    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
-    lost = [sign for sign in _ASCII if not sign.encode(encoding, "ignore")]
-    text = text.translate({ord(sign): _ASCII[sign] for sign in lost})
-    return text.encode(encoding, "backslashreplace").decode(encoding)
+from .plaintext import WIDTH, printable
 
 
 class Equation:
@@ -92,6 +56,7 @@ class Heading:
 
 
 Block = Heading | str | Equation
+_Part = Heading | str | list[Equation]  # equations that follow one another are set together
 
 
 def aligned(equations: Sequence[Equation], environment: str = "aligned") -> str:
@@ -106,7 +71,7 @@ class Page:
     """Headings, paragraphs and equations. Users' names belong in the equations alone."""
 
     def __init__(self, blocks: Sequence[Block]) -> None:
-        self._parts: list[Heading | str | list[Equation]] = []
+        self._parts: list[_Part] = []
         for block in blocks:
             if not isinstance(block, Equation):
                 self._parts.append(block)
@@ -117,7 +82,7 @@ class Page:
 
     @property
     def text(self) -> str:
-        def written(part: Heading | str | list[Equation]) -> str:
+        def written(part: _Part) -> str:
             if isinstance(part, Heading):
                 return f"{part.words}\n{'=-'[part.level - 1] * len(part.words)}"
             if isinstance(part, str):
@@ -128,7 +93,7 @@ class Page:
 
     @property
     def markdown(self) -> str:
-        def written(part: Heading | str | list[Equation]) -> str:
+        def written(part: _Part) -> str:
             if isinstance(part, Heading):
                 return f"{'#' * (part.level + 1)} {part.words}"
             if isinstance(part, str):
@@ -142,7 +107,7 @@ class Page:
     def document(self) -> str:
         """A whole LaTeX file."""
 
-        def written(part: Heading | str | list[Equation]) -> str:
+        def written(part: _Part) -> str:
             if isinstance(part, Heading):
                 return f"\n\\{'sub' * (part.level - 1)}section*{{{part.words}}}"
             return f"\n{part}" if isinstance(part, str) else aligned(part, "align*")
@@ -151,15 +116,13 @@ class Page:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file that ends in .md, .tex or .txt, in UTF-8."""
-        form = {".md": "markdown", ".tex": "document", ".txt": "text"}.get(
-            Path(path).suffix.lower()
-        )
-        if form is None:
+        forms = {".md": "markdown", ".tex": "document", ".txt": "text"}
+        if (form := forms.get(Path(path).suffix.lower())) is None:
             raise ValueError(f"save expects a name that ends in .md, .tex or .txt, got '{path}'")
         write_atomically(path, (getattr(self, form).rstrip() + "\n").encode())
 
     @property
-    def _typeset(self) -> bool:
+    def _short_enough_to_typeset(self) -> bool:
         return len(self.text) <= limits.TYPESET_CHARACTERS
 
     def __repr__(self) -> str:

@@ -50,9 +50,12 @@ def _tint(colour: str, strength: float) -> str:
 
 
 def canvas(layout: str, caption: str, *, key: bool) -> graphviz.Digraph:
-    """An empty graph, on white paper of its own so that it reads on a dark page too."""
+    """An empty graph, on white paper of its own so that it reads on a dark page too.
+
+    Below it goes `caption`, and with `key` the colours of the two signs.
+    """
     cells = f"<td>{text(caption, QUIET, 10)}</td>"
-    for colour, sign in [(POSITIVE, "positive"), (NEGATIVE, "negative")] * key:
+    for colour, sign in [(POSITIVE, "positive"), (NEGATIVE, "negative")] if key else []:
         look = f'bgcolor="{_tint(colour, 0.25)}" color="{colour}" border="1"'
         cells += f"<td {look}>{text(sign, INK, 10)}</td>"
     label = f'<<table border="0" cellspacing="4"><tr>{cells}</tr></table>>'

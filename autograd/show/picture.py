@@ -8,7 +8,6 @@ import os
 import re
 import subprocess
 import sys
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,7 +17,6 @@ from pathlib import Path
 from .. import limits
 from ..files import write_atomically
 
-LONGEST_NAME = 40
 SMALLEST_SCALE = 0.6  # a picture that would have to shrink further to fit scrolls instead
 
 # In a process of its own, Graphviz can be stopped at any moment and its complaints can be read.
@@ -105,16 +103,6 @@ def render(source: str, kind: str) -> bytes:
         said = complaints.decode(errors="replace").strip()[-500:]
         raise RuntimeError(f"Graphviz failed with exit code {child.returncode}: {said}")
     return drawing
-
-
-def one_line(name: str) -> str:
-    """A name that is short enough to draw, with a space for each character that XML forbids."""
-    if len(name) > LONGEST_NAME:
-        name = name[: LONGEST_NAME - 9] + "…" + name[-8:]  # names often differ only at the end
-    unfit = ("Cc", "Cs", "Zl", "Zp")
-    return "".join(
-        " " if unicodedata.category(c) in unfit or c in "\ufffe\uffff" else c for c in name
-    )
 
 
 def text(words: str, colour: str, size: int, *, bold: bool = False) -> str:

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 
 from ..op import Op
 from ..value import _UNREACHED, Value, gradients, local_slopes, recorded, topological_order
 from .names import variable_names
-
-Chosen = Value | str | Iterable[Value | str]
+from .options import Chosen, listed
 
 
 @dataclass(eq=False, repr=False, slots=True)
@@ -59,15 +58,15 @@ def records(
         raise TypeError(f"expected one Value, such as a loss, got {type(root).__name__}")
     variables = variable_names(root)
     within = None if only is None else _on_paths(root, only, variables)
-    nodes = walk(root, limit, advice, within, depth)
-    slope_of_root = {node: node.grad for node in nodes} if stored else gradients(root)
+    nodes = _walk(root, limit, advice, within, depth)
+    gradient = {node: node.grad for node in nodes} if stored else gradients(root)
     given = {node: str(node.label or variables.get(node, "")) for node in nodes}
     taken = set(given.values())
     spare = (name for n in itertools.count(1) if (name := f"v{n}") not in taken)
     made: dict[Value | None, Record] = {}
     for node in nodes:
         sources, numbers = recorded(node)
-        untaken = slope_of_root[node] is _UNREACHED
+        untaken = gradient[node] is _UNREACHED
         slopes = [None] * len(sources) if untaken else _slopes_or_infinity(node)
         for source, x in zip(sources, numbers):
             if source in made and made[source].op is None:
@@ -78,7 +77,7 @@ def records(
             named=bool(given[node]),
             op=node.op,
             value=node._out if node.op else node.data,
-            gradient=slope_of_root[node],
+            gradient=gradient[node],
             operands=[made.get(source, x) for source, x in zip(sources, numbers)],
             numbers=list(numbers),
             slopes=[s if source in made else None for source, s in zip(sources, slopes)],
@@ -86,7 +85,12 @@ def records(
     return list(made.values())
 
 
-def walk(
+def check_edges(shown: Sequence[Record], limit: int, advice: str) -> None:
+    if (count := sum(len(record.inputs) for record in shown)) > limit:
+        raise ValueError(f"this graph has {count:,} edges and the limit is {limit:,}: {advice}")
+
+
+def _walk(
     root: Value, limit: int, advice: str, within: set[Value] | None = None, depth: int | None = None
 ) -> list[Value]:
     """As `topological_order`, but it stops at the first node past `limit`."""
@@ -103,7 +107,7 @@ def walk(
 
 
 def _on_paths(root: Value, only: Chosen, variables: dict[Value, str]) -> set[Value]:
-    wanted = list(only) if isinstance(only, Iterable) and not isinstance(only, str) else [only]
+    wanted = listed(only)
     if not wanted or not all(isinstance(one, (Value, str)) for one in wanted):
         raise TypeError(f"only expects one or more Values or names, got {only!r:.60}")
     chosen: set[object] = set(wanted)
@@ -132,21 +136,3 @@ def _slopes_or_infinity(node: Value) -> list[float | None]:
         except ValueError:
             slopes[k] = math.inf
     return slopes
-
-
-def number(x: float, digits: int = 4) -> str:
-    """`x` to `digits` decimal places, or to more where a small number would lose its figures.
-
-    >>> [number(x) for x in (2.0, -0.099775, 0.0012345, 4.248e-18, 12345678.0, -0.0, math.nan)]
-    ['2', '−0.0998', '0.00123', '4.25e−18', '1.2346e7', '0', 'NaN']
-    """
-    if x == 0 or not math.isfinite(x):
-        return {0: "0", math.inf: "∞", -math.inf: "−∞"}.get(x, "NaN")
-    places = digits if abs(x) >= 1 else max(digits - 2, int(digits > 1))  # after the first figure
-    figures, _, exponent = f"{x:.{places}e}".partition("e")
-    power, suffix = int(exponent), f"e{int(exponent)}"
-    if -4 <= power < 6:
-        figures, suffix = f"{x:.{max(digits, places - power)}f}", ""
-    if "." in figures:
-        figures = figures.rstrip("0").rstrip(".")
-    return (figures + suffix).replace("-", "−")

@@ -8,7 +8,7 @@ from __future__ import annotations
 import html
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -18,10 +18,12 @@ from typing import Any
 from .. import limits
 from ..files import write_atomically
 from ..value import Value
-from .draw import UNKNOWN, check_edges, check_whole, edges_into, formula, graph_of
+from .draw import UNKNOWN, edges_into, formula, graph_of
+from .options import Chosen, check_digits
 from .palette import Scale
-from .picture import SMALLEST_SCALE, Picture, one_line
-from .records import Chosen, Record, number, records
+from .picture import SMALLEST_SCALE, Picture
+from .plaintext import number, one_line
+from .records import Record, check_edges, records
 
 Frame = dict[str, Any]  # a step's words, the ids that it lights, and what it writes in the boxes
 PANEL, TALLEST = 150, 560  # pixels: the controls with the words, and the graph below them
@@ -66,7 +68,7 @@ def steps(
     >>> "3 + 3 = 6" in steps(y).html
     True
     """
-    check_whole("digits", digits, 0, 17)
+    check_digits(digits)
     advice = "narrow it with only=[a node], or step through one of its inner nodes"
     shown = records(root, limits.STEPPED_NODES, advice, only=only)
     check_edges(shown, limits.DRAWN_EDGES, advice)
@@ -91,17 +93,16 @@ def steps(
 
 def _forward(ids: dict[Record, str], digits: int) -> Iterator[Frame]:
     given = [record for record in ids if not record.inputs]
-    listed = [f"{one_line(r.name)} = {number(r.value, digits)}" for r in given[:8]]
     yield {
         "title": "Forward pass: the inputs",
-        "words": ",  ".join(listed + ["…"] * (len(given) > 8)),
+        "words": _first_few([f"{one_line(r.name)} = {number(r.value, digits)}" for r in given]),
         "values": [ids[record] for record in given],
     }
     for record, box in ids.items():
         if record.inputs:
             name = one_line(record.name)
-            sides = ["".join(formula(record, digits, in_numbers=yes)) for yes in (False, True)]
-            sides.append(f"= {number(record.value, digits)}")
+            in_names, in_numbers = formula(record, digits), formula(record, digits, in_numbers=True)
+            sides = "".join(in_names), "".join(in_numbers), f"= {number(record.value, digits)}"
             arrows = {f"{box}e{k}": ids[source] for k, source in edges_into(record)}
             yield {
                 "title": f"Forward pass: {name}",
@@ -112,7 +113,7 @@ def _forward(ids: dict[Record, str], digits: int) -> Iterator[Frame]:
 
 
 def _backward(ids: dict[Record, str], digits: int) -> Iterator[Frame]:
-    shown: Sequence[Record] = list(ids)
+    shown = list(ids)
     root, scale = shown[-1], Scale(record.gradient for record in shown)
 
     def d(top: Record, bottom: Record) -> str:
@@ -150,10 +151,7 @@ def _backward(ids: dict[Record, str], digits: int) -> Iterator[Frame]:
                 ["", "="],
                 ["contribution", n(contribution)],
                 ["", "→"],
-                [
-                    f"{kind} {d(root, source)}",
-                    f"{n(before)} + {addend} = {n(totals[source])}",
-                ],
+                [f"{kind} {d(root, source)}", f"{n(before)} + {addend} = {n(totals[source])}"],
             ],
             "grads": grads({source: totals[source]}),
             "arrow": f"{ids[record]}e{k}",
@@ -162,6 +160,10 @@ def _backward(ids: dict[Record, str], digits: int) -> Iterator[Frame]:
     leaves = [f"{d(root, r)} = {n(r.gradient)}" for r in shown if not r.inputs]
     yield {
         "title": "Done: every gradient",
-        "words": ",  ".join(leaves[:8] + ["…"] * (len(leaves) > 8)),
+        "words": _first_few(leaves),
         "grads": grads({record: record.gradient for record in shown}),
     }
+
+
+def _first_few(entries: list[str]) -> str:
+    return ",  ".join(entries if len(entries) <= 8 else [*entries[:8], "…"])

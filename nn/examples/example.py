@@ -9,7 +9,7 @@ from typing import Any
 
 from autograd import Value
 from autograd.show.check import Report, check
-from autograd.show.page import WIDTH, printable
+from autograd.show.plaintext import WIDTH, printable
 from autograd.value import topological_order
 
 from ..losses import Loss

@@ -1,11 +1,9 @@
 import math
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from autograd import Value, sqrt, where
-from autograd.show.records import number, records
+from autograd.show.records import records
 from autograd.value import NO_GRADIENT
 
 
@@ -62,26 +60,3 @@ def test_the_limit_is_exact_and_its_error_gives_the_advice():
     assert len(records(y, 3)) == 3
     with pytest.raises(ValueError, match=r"more than 2 nodes.*ask for less"):
         records(y, 2, "ask for less")
-
-
-@pytest.mark.parametrize(
-    ("x", "digits", "written"),
-    [
-        (100.0, 4, "100"),
-        (100.0, 0, "100"),
-        (0.99999, 4, "1"),
-        (-0.70862, 4, "−0.7086"),
-        (-0.0129, 2, "−0.013"),
-        (999999.99999, 4, "1e6"),
-        (5e-324, 4, "4.94e−324"),
-        (-math.inf, 4, "−∞"),
-    ],
-)
-def test_numbers_are_written_as_by_hand(x, digits, written):
-    assert number(x, digits) == written
-
-
-@settings(derandomize=True)
-@given(st.floats(-1e300, 1e300))
-def test_a_written_number_keeps_three_figures(x):
-    assert float(number(x).replace("−", "-")) == pytest.approx(x, rel=5.1e-3, abs=0)

@@ -1,0 +1,51 @@
+"""Numbers and names as every view writes them, and text that any console can print."""
+
+from __future__ import annotations
+
+import math
+import sys
+import unicodedata
+
+WIDTH = 80  # characters in a line
+LONGEST_NAME = 40
+_ASCII = {
+    **{"∂": "d", "−": "-", "·": "*", "×": "x", "≈": "~", "′": "'", "²": "^2", "³": "^3"},
+    **{"∞": "inf", "≤": "<=", "≠": "!=", "δ": "delta", "η": "eta", "Σ": "sum"},
+    **{"✓": "+", "✗": "x", "↳": ">", "…": "...", "→": "->"},
+}
+
+
+def number(x: float, digits: int = 4) -> str:
+    """`x` to `digits` decimal places, or to more where a small number would lose its figures.
+
+    >>> [number(x) for x in (2.0, -0.099775, 0.0012345, 4.248e-18, 12345678.0, -0.0, math.nan)]
+    ['2', '−0.0998', '0.00123', '4.25e−18', '1.2346e7', '0', 'NaN']
+    """
+    if x == 0 or not math.isfinite(x):
+        return {0: "0", math.inf: "∞", -math.inf: "−∞"}.get(x, "NaN")
+    places = digits if abs(x) >= 1 else max(digits - 2, int(digits > 1))  # after the first figure
+    figures, _, exponent = f"{x:.{places}e}".partition("e")
+    power, suffix = int(exponent), f"e{int(exponent)}"
+    if -4 <= power < 6:
+        figures, suffix = f"{x:.{max(digits, places - power)}f}", ""
+    if "." in figures:
+        figures = figures.rstrip("0").rstrip(".")
+    return (figures + suffix).replace("-", "−")
+
+
+def one_line(name: str) -> str:
+    """A name that is short enough to draw, with a space for each character that XML forbids."""
+    if len(name) > LONGEST_NAME:
+        name = name[: LONGEST_NAME - 9] + "…" + name[-8:]  # names often differ only at the end
+    unfit = ("Cc", "Cs", "Zl", "Zp")
+    return "".join(
+        " " if unicodedata.category(c) in unfit or c in "\ufffe\uffff" else c for c in name
+    )
+
+
+def printable(text: str) -> str:
+    """`text`, with a stand-in for each character that standard output cannot encode."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    lost = [sign for sign in _ASCII if not sign.encode(encoding, "ignore")]
+    text = text.translate({ord(sign): _ASCII[sign] for sign in lost})
+    return text.encode(encoding, "backslashreplace").decode(encoding)
