@@ -144,7 +144,7 @@ class _Sheet:
             gap = max(gap, reach / min(along, 1 - along))
             for (i, j), (start, end) in ends.items():
                 x, y = self.left + along * gap, start + along * (end - start)
-                edge = {**_ON_PAPER, "color": looks[i, j]["color"], "margin": "0.04,0"}
+                edge = {**_ON_PAPER, "color": looks[i, j]["color"], "margin": "0.05,0.03"}
                 self.put(f"w{k}_{i}_{j}", x, y, text(labels[i, j], INK, 12), **edge)
         return gap
 

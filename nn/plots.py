@@ -20,7 +20,7 @@ from .arguments import finite
 from .data import as_examples, at_row
 from .eager import example_loss
 from .losses import Loss, mse
-from .modules import Module
+from .modules import Module, look_inside
 
 GRID = 200  # points along an axis at which a model is tried
 # After the first two, from Okabe and Ito's colours for colour-blind readers. Shapes differ too.
@@ -165,16 +165,55 @@ def plot_gradients(
     """The size of the mean loss's gradients, layer by layer. `style` goes to `ax.plot`.
 
     A dot is a parameter and the line is their mean: it slopes where gradients vanish. A log scale
-    cannot show the zeros of dead ReLUs, so a note counts them. `.grad` is left alone.
+    cannot show the zeros of dead ReLUs, so a note counts them; and likewise where the examples'
+    gradients cancel, as on symmetric data. `.grad` is left alone.
 
     >>> from nn import MLP
     >>> model = MLP.from_weights([[[1]], [[0.25]]], activation="linear")
     >>> plot_gradients(model, [2], [0]).lines[0].get_ydata().tolist()
     [0.5, 2.0]
     """
-    xs, ys = as_examples(inputs, targets)
     layers = _layers(model)
+    slopes, cancelled = _mean_gradients(model, inputs, targets, loss)
+    sizes = [np.abs([slopes[p] for p in layer]) for layer in layers.values()]
+    ax, places = _axes(ax), range(1, len(sizes) + 1)
+    means = [size.mean() or np.nan for size in sizes]
+    (line,) = ax.plot(places, means, **{"marker": "o", "linewidth": 2, **style})
+    floor = _top_of_notes(ax)  # those of earlier models on these axes
+    for place, size, layer in zip(places, sizes, layers.values()):
+        seen = size[np.isfinite(size) & (size > 0)]
+        spread = np.linspace(-0.15, 0.15, len(seen) + 2)[1:-1]
+        ax.scatter(place + spread, seen, s=10, color=line.get_color(), alpha=0.35, linewidths=0)
+        gone = len(cancelled.intersection(layer))
+        counts = {
+            "zero": np.sum(size == 0) - gone,
+            "cancel": gone,
+            "not finite": np.sum(~np.isfinite(size)),
+        }
+        if note := "\n".join(f"{n}/{len(size)}\n{what}" for what, n in counts.items() if n):
+            words = ax.text(place, floor, note, gid="note", ha="center", va="bottom", size="small")
+            words.set(color=line.get_color(), transform=ax.get_xaxis_transform())
+    if any(np.isfinite(size).any() and np.nanmax(size) > 0 for size in sizes):
+        ax.set_yscale("log")
+    floor = min(_top_of_notes(ax), 0.5)
+    ax.margins(y=0.05)
+    ax.autoscale(axis="y")
+    to_data = ax.transAxes + ax.transData.inverted()
+    ax.set_ylim(bottom=to_data.transform((0, -floor / (1 - floor)))[1])  # room for the notes
+    ax.set_xticks(places, list(layers), parse_math=False)
+    ax.set(xlim=(0.5, len(sizes) + 0.5), xlabel="layer", ylabel="size of gradient")
+    if "label" in style:
+        ax.legend(loc="best", bbox_to_anchor=(0, floor, 1, 1 - floor))
+    return ax
+
+
+def _mean_gradients(
+    model: Module, inputs: Any, targets: Any, loss: Loss
+) -> tuple[dict[Value, float], set[Value]]:
+    """Each parameter's mean gradient, and the parameters whose examples cancel to make it 0."""
+    xs, ys = as_examples(inputs, targets)
     totals = dict.fromkeys(model.parameters(), 0.0)
+    sizes = dict(totals)
     for row, (x, y) in enumerate(zip(xs.tolist(), ys.tolist())):
         try:
             result = example_loss(model, loss, x, y)
@@ -183,45 +222,32 @@ def plot_gradients(
             raise at_row(error, row) from None
         for parameter in totals:
             totals[parameter] += slopes.get(parameter, 0.0)
-    sizes = [np.abs([totals[p] for p in layer]) / len(xs) for layer in layers.values()]
-    ax, places = _axes(ax), range(1, len(sizes) + 1)
-    earlier = len(ax.lines)
-    means = [size.mean() or np.nan for size in sizes]
-    (line,) = ax.plot(places, means, **{"marker": "o", "linewidth": 2, **style})
-    for place, size in zip(places, sizes):
-        seen = size[np.isfinite(size) & (size > 0)]
-        spread = np.linspace(-0.15, 0.15, len(seen) + 2)[1:-1]
-        ax.scatter(place + spread, seen, s=10, color=line.get_color(), alpha=0.35, linewidths=0)
-        counts = {"zero": np.sum(size == 0), "not finite": np.sum(~np.isfinite(size))}
-        if note := "\n".join(f"{n}/{len(size)}\n{what}" for what, n in counts.items() if n):
-            where: Any = {
-                "transform": ax.get_xaxis_transform(),
-                "ha": "center",
-                "fontsize": "small",
-            }
-            ax.text(place, 0.02 + 0.09 * earlier, note, color=line.get_color(), **where)
-    if any(np.isfinite(size).any() and np.nanmax(size) > 0 for size in sizes):
-        ax.set_yscale("log")
-    ax.margins(y=0.2)
-    ax.set_xticks(places, list(layers), parse_math=False)
-    ax.set(xlim=(0.5, len(sizes) + 0.5), xlabel="layer", ylabel="size of gradient")
-    if "label" in style:
-        ax.legend()
-    return ax
+            sizes[parameter] += abs(slopes.get(parameter, 0.0))
+    cancelled = {p for p in totals if abs(totals[p]) < 1e-12 * sizes[p]}  # only rounding is left
+    return {p: 0.0 if p in cancelled else totals[p] / len(xs) for p in totals}, cancelled
+
+
+def _top_of_notes(ax: Axes) -> float:
+    """As a share of the axes' height."""
+    notes = [text for text in ax.texts if text.get_gid() == "note"]
+    line = 12 / (ax.bbox.height * 72 / ax.figure.dpi)  # 12 points
+    tops = (note.get_position()[1] + line * len(note.get_text().splitlines()) for note in notes)
+    return max(tops, default=0.01)
 
 
 def _layers(model: Module) -> dict[str, list[Value]]:
     """The parameters of each module that a model holds, and then those that it holds itself."""
-    layers: dict[str, list[Value]] = {}
+    parts: dict[str, Any] = {}
     for name, held in vars(model).items():
-        parts = {name: held}
-        if name == "layers" and isinstance(held, (list, tuple)):
-            parts = {str(k): part for k, part in enumerate(held, 1)}
-        elif name != "neurons" and isinstance(held, (list, tuple)):  # those are all one layer
-            parts = {f"{name}[{k}]": part for k, part in enumerate(held)}
-        layers |= {
-            key: part.parameters() for key, part in parts.items() if isinstance(part, Module)
-        }
+        if not isinstance(held, (list, tuple)):
+            parts[name] = held
+        elif name == "layers":
+            parts |= {str(k): part for k, part in enumerate(held, 1)}
+        elif name != "neurons":  # those are all one layer
+            parts |= {f"{name}[{k}]": part for k, part in enumerate(held)}
+    modules = {name: part for name, part in parts.items() if isinstance(part, Module)}
+    # From inside the model, so that a layer that refers back to it gives only its own.
+    layers = look_inside(model, lambda _: {name: m.parameters() for name, m in modules.items()})
     inside = {parameter for layer in layers.values() for parameter in layer}
     layers[type(model).__name__] = [p for p in model.parameters() if p not in inside]
     return {name: parameters for name, parameters in layers.items() if parameters}

@@ -14,7 +14,7 @@ from autograd.show.check import Report, mark, plain_key
 from autograd.show.lookup import Lookup
 from autograd.show.options import Chosen, check_digits, listed
 from autograd.show.page import Block, Page
-from autograd.show.records import Record, records
+from autograd.show.records import Record, assign_names, records
 from autograd.show.replay import Calculation, Quantity
 
 from . import worksheet
@@ -118,6 +118,7 @@ def solve(
     results = [by_node[out] for out in outputs]
     softmax = bool(results) and all(is_share(result.node) for result in results)
     _name(model, weights, results, steps[-1], softmax)
+    assign_names(steps)
     chosen = _choose(only, weights, Lookup(steps))
 
     optimizer = SGD([record.node for record in chosen], lr)
@@ -174,8 +175,7 @@ def _name(
         whole = outputs[0].inputs[1]
         names.update({whole: "S", **{e: f"e{k}" for k, e in enumerate(whole.inputs, 1)}})
     for record, name in {**names, loss: "L"}.items():
-        if not record.named:
-            record.name, record.named = name, True
+        record.given_name = record.given_name or name
 
 
 def _choose(only: Chosen | None, weights: list[Record], names: Lookup) -> list[Record]:

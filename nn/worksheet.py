@@ -68,6 +68,8 @@ def backward_pass(
             "activation f, and neuron i feeding neuron j, backpropagation has four equations:"
         )
         yield from _four_equations(symbol(chain.root.name))
+    if layered and any(len(chain.uses[parameter]) > 1 for parameter in chosen):
+        yield "A parameter that several neurons share gets the sum of their gradients."
     if softmax:
         yield "Softmax ties the outputs together, so their deltas also pass through its sum, S."
     for number, group in itertools.groupby(inner, key=layer.__getitem__):

@@ -6,6 +6,8 @@ draw       makes a `picture` of the records in the `palette`'s colours, and `ste
 explain    sets out on a `page` the equations of `chain`, the chain rule between named nodes
 check      reads `figures`, follows them through a `replay`, and tries the usual `causes` of a slip
 
-`options` checks the arguments that the views share, and `plaintext` writes numbers and names.
+`rerun` tries a node's op on other operands, for `chain` and `replay`. `options` checks the
+arguments that the views share, and `plaintext` writes numbers and names.
+
 No derivative is stated here, and nothing here changes a Value.
 """

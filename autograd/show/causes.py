@@ -34,7 +34,10 @@ def likely_cause(
 ) -> str:
     """`expected` has the true number, and then what the figures so far should have led to."""
     true = expected[0]
-    scales = [x / true for x in expected] if true else [1.0]
+    scales = list({x / true for x in expected}) if true else [1.0]
+
+    if not figure.exact:  # anything small would fit
+        return ""
 
     def fitting(guesses: Guesses, scales: Sequence[float] = scales) -> str:
         fits = (why for x, why in guesses if any(figure.stands_for(x * s) for s in scales))
@@ -45,8 +48,6 @@ def likely_cause(
         mistakes = _in_the_chain_rule(top, node, calculation.records)
     else:
         mistakes = _in_the_update(node, calculation) if updated else _in_the_sum(node)
-    if not figure.exact:  # anything small would fit
-        return ""
     causes = [fitting((true * ratio, why) for ratio, why in _RATIOS.items()), fitting(mistakes)]
     cause = ", or ".join(filter(None, causes))
     telling = abs(figure.exact) * 10**figure.places >= 10  # one digit fits many a node by chance
@@ -83,10 +84,8 @@ def _in_the_chain_rule(top: Record, node: Record, records: Sequence[Record]) -> 
     chain = Chain(records[: records.index(top) + 1], [node], digits=4)
     paths = list(itertools.islice(_paths(chain, node), MOST_PATHS + 1))
     if len(paths) > MOST_PATHS:  # too many, so just the last links count as paths
-        shares = {
-            (user,): user.gradient * chain.factors[user][node].number for user in chain.uses[node]
-        }
-        for (user,), share in shares.items() if top is records[-1] else ():
+        for user in chain.uses[node] if top is records[-1] else ():
+            share = user.gradient * chain.factors[user][node].number
             yield node.gradient - share, f"the path through {one_line(user.name)} is missing"
             yield share, f"every path is missing but that through {one_line(user.name)}"
         return

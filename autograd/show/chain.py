@@ -6,10 +6,9 @@ import itertools
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .. import ops
-from ..op import Reduction, as_float
 from .notation import (
     LOOSE,
     Formula,
@@ -25,7 +24,9 @@ from .notation import (
     write,
 )
 from .page import Equation
+from .plaintext import as_written
 from .records import Record
+from .rerun import textbook_slopes, value_at
 
 LONGEST_FOLD = 60  # characters; an unnamed node with a longer formula goes by its made-up name
 LONGEST_CHAIN = 8  # factors in one product
@@ -45,8 +46,9 @@ class Chain:
 
     def __init__(self, records: Sequence[Record], sources: Collection[Record], digits: int) -> None:
         self.root, self.sources, self.digits = records[-1], set(sources), digits
-        self.symbols: dict[Record, Term] = {}  # what stands for a node in other formulas
+        self._symbols: dict[Record, Term] = {}  # what stands for a node in other formulas
         self._numbers: dict[Record, Term] = {}  # the same, with numbers for the names
+        self._by_hand: dict[Record, float] = {}  # what those numbers, as rounded, come to
         self.definitions: dict[Record, Equation] = {}  # of the stops that are not leaves
         self.factors: dict[Record, dict[Record, Factor]] = {}  # [a][b] is the link ∂a/∂b
         self.uses: dict[Record, list[Record]] = defaultdict(list)  # [b] has each such a
@@ -63,34 +65,52 @@ class Chain:
             self._add(record, shared=users[record] > 1 or record in self._softmaxes)
 
     def _add(self, record: Record, shared: bool) -> None:
+        """Make `record` a stop, or else fold it into the formulas of the nodes that use it."""
         name = symbol(record.name, self.digits)
         stop = record.named or record in self.sources or record is self.root
-        formula: Term = record.value
-        numbers: Term = record.value
-        links: dict[Record, Factor] = {}
-        if record.op:
-            formula, numbers = (
-                self._written(record, self.symbols),
-                self._written(record, self._numbers),
-            )
-            if record in self._shifts:
-                score = _operands(record, self.symbols)[0]
-                formula = write(ops.subtract, [score, self._shifts[record]], self.digits)
-            links = self._links(record, name if stop else formula)
-            if not stop and links and (shared or _long(formula, *(f for f, _ in links.values()))):
-                stop, links = True, self._links(record, name)
-            if stop:
-                self.definitions[record] = self.equation(
-                    name, formula, numbers, result=record.value
-                )
-            elif _long(formula):
-                formula = numbers = record.value
-        self.symbols[record] = name if stop else formula
-        self._numbers[record] = record.value if stop else numbers
-        if links or record in self.sources:
-            (self.factors if stop else self._folded)[record] = links
-        for source in links if stop else ():
-            self.uses[source].append(record)
+        if record.op is None:
+            self._stand_in(record, name if stop else record.value)
+            if record in self.sources:
+                self.factors[record] = {}
+            return
+        formula = self._written(record, self._symbols)
+        if record in self._shifts:
+            score = _operands(record, self._symbols)[0]
+            formula = write(ops.subtract, [score, self._shifts[record]], self.digits)
+        links = self._links(record, name if stop else formula)
+        if not stop and links and (shared or _long(formula, *(f for f, _ in links.values()))):
+            stop, links = True, self._links(record, name)
+        if stop:
+            self._stand_in(record, name)
+            self.definitions[record] = self._definition(record, name, formula)
+            if links or record in self.sources:
+                self.factors[record] = links
+            for source in links:
+                self.uses[source].append(record)
+        elif _long(formula):
+            self._stand_in(record, record.value)
+        else:
+            self._symbols[record] = formula
+            self._numbers[record] = self._written(record, self._numbers)
+            self._by_hand[record] = self._worked_by_hand(record)
+            if links:
+                self._folded[record] = links
+
+    def _stand_in(self, record: Record, term: Term) -> None:
+        self._symbols[record], self._numbers[record] = term, record.value
+        self._by_hand[record] = as_written(record.value, self.digits)
+
+    def _worked_by_hand(self, record: Record) -> float:
+        numbers = [self._by_hand[x] if isinstance(x, Record) else x for x in record.operands]
+        return value_at(record, numbers)
+
+    def _definition(self, record: Record, name: Formula, formula: Formula) -> Equation:
+        """In symbols and in numbers, unless rounding makes nonsense of those: −log(1 − 1) = 12."""
+        slack = 10.0 ** (1 - self.digits)
+        if math.isclose(self._worked_by_hand(record), record.value, rel_tol=0.05, abs_tol=slack):
+            numbers = self._written(record, self._numbers)
+            return self.equation(name, formula, numbers, result=record.value)
+        return self.equation(name, formula, result=record.value)
 
     def _written(self, record: Record, standing: Mapping[Record, Term]) -> Formula:
         assert record.op is not None
@@ -107,7 +127,7 @@ class Chain:
             if isinstance(x, Record) and slope is not None
             if x in self.factors or x in self._folded
         ]
-        rules = textbook_slopes(record, _operands(record, self.symbols), out) if routes else []
+        rules = textbook_slopes(record, _operands(record, self._symbols), out) if routes else []
         terms: dict[Record, list[Factor]] = defaultdict(list)
         for k, x, slope in routes:
             rule = slope if rules[k] is None else rules[k]
@@ -130,7 +150,7 @@ class Chain:
         result = list(equations)
         for shifted in self._softmaxes.values():
             name, largest = self._shifts[shifted[0]], shifted[0].numbers[1]
-            scores = [as_formula(_operands(x, self.symbols)[0], self.digits) for x in shifted]
+            scores = [as_formula(_operands(x, self._symbols)[0], self.digits) for x in shifted]
             for k, equation in enumerate(result):
                 if any(f"− {name.text})" in side.text for side in equation.sides):
                     result.insert(k, self.equation(name, called("max", scores), result=largest))
@@ -141,7 +161,10 @@ class Chain:
         return derivative(symbol(top.name), symbol(bottom.name))
 
     def gradients(self, aliases: Mapping[Record, Formula] = {}) -> dict[Record, Equation]:
-        """An equation for each source, each alias and each fork, from the root back."""
+        """An equation for each source, each fork and each stop in `aliases`, from the root back.
+
+        An alias is a short name for a gradient, such as a neuron's δ.
+        """
         equations: dict[Record, Equation] = {}
         run = {self.root: 0}  # links since the last stop with an equation
         for stop in reversed(self.factors):
@@ -188,23 +211,6 @@ class Chain:
         if stop in aliases:
             left = join([aliases[stop], left], " = ", " = ", LOOSE)
         return self.equation(left, *sides, result=stop.gradient)
-
-
-def textbook_slopes(record: Record, operands: Sequence[Term], out: Term) -> list[Any]:
-    """What the op's own rules give for these symbols or numbers, with None where one cannot run."""
-    assert record.op is not None
-
-    def attempt(rule: Any, *arguments: Any) -> Any:
-        try:
-            result = rule(*arguments)
-            results = result if isinstance(record.op, Reduction) else [result]
-            return [x if isinstance(x, Formula) else as_float(x) for x in results]
-        except Exception:  # a user's rule may branch, or call `math`, and fail in any way
-            return None
-
-    if isinstance(record.op, Reduction):
-        return attempt(record.op.textbook[0], operands, out) or [None] * len(operands)
-    return [(attempt(rule, *operands, out) or [None])[0] for rule in record.op.textbook]
 
 
 def _shifted_scores(record: Record) -> list[Record]:

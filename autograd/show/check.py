@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 import re
 import textwrap
@@ -18,7 +17,7 @@ from .figures import Figure, read
 from .lookup import Lookup
 from .plaintext import WIDTH, number, one_line, printable
 from .records import check_edges, records
-from .replay import NO_SLIP, Calculation, Quantity, Replay, Result
+from .replay import NO_SLIP, Calculation, Quantity, Result, replays_of
 
 DIAGNOSED_SLIPS = 10  # finding a cause takes a pass over the graph
 
@@ -84,7 +83,8 @@ def check(output: Value, claims: Mapping[str, object], *, lr: float | None = Non
 
     A figure is a number, or a string such as "−0.0998", "-0,0998" or "9.98E-2". It is right if it
     is the true one rounded or truncated to the digits written, or follows from earlier figures
-    that are. A new weight is the old one less `lr` times its gradient.
+    in `claims` that are. A bare 0 counts as 0.0000, so it is no rounding of 0.4. A new weight is
+    the old one less `lr` times its gradient.
 
     >>> w, x = Value(0.5), Value(3)
     >>> z = w * x
@@ -108,22 +108,8 @@ def mark(
     calculation: Calculation, claims: Mapping[str, object], known: Mapping[str, Quantity] = {}
 ) -> Report:
     """As `check`. `known` has further keys, such as those of a worked solution's deltas."""
-    if not hasattr(claims, "items"):
-        raise TypeError(f"claims must be a dict such as {{'H1': 0.615}}, got {claims!r:.60}")
-    names = Lookup(calculation.records)
-    claimed: dict[Quantity, list[tuple[str, object]]] = defaultdict(list)
-    for key, given in claims.items():
-        if not isinstance(key, str):
-            raise TypeError(f"a key must be a string such as 'H1' or 'dC/dW5', got {key!r:.60}")
-        claimed[known.get(plain_key(key)) or _quantity(key, names, calculation)].append(
-            (key, given)
-        )
-    if not claimed:
-        raise ValueError("there are no figures to check: claims is empty")
-
-    # People carry some figures forward as written and others at full length, so a figure has
-    # several right answers: one for each replay that adopts no slip. The first is the truth.
-    replays = [Replay(calculation) for _ in range(5)]
+    claimed = _by_quantity(claims, known, calculation)
+    replays = replays_of(calculation)
     marks: list[Mark] = []
     slips = 0
     for quantity in calculation.order(claimed):
@@ -134,8 +120,9 @@ def mark(
         if after is not None and not math.isclose(after, results[0].number):
             results = [Result(after)]  # the new weights take a branch that was not recorded
         for key, given in claimed.get(quantity, ()):
+            true = results[0].number
             try:
-                figure = read(given, near=results[0].number)
+                figure = read(given, near=true)
             except ValueError as error:
                 raise ValueError(f"{key!r:.60}: {error}") from None
             fit = next((r for r in results if figure.stands_for(r.number)), None)
@@ -144,12 +131,28 @@ def mark(
                 cause = likely_cause(figure, quantity, [r.number for r in results], calculation)
             elif fit and slip != NO_SLIP:
                 follows = marks[int(slip)].key
-            right, backward = slip == NO_SLIP, quantity.of is not None
-            marks.append(Mark(key, figure, results[0].number, right, follows, cause))
-            adopts = [False, right, right and backward, right or backward, True]
-            for replay in itertools.compress(replays, adopts):
-                replay.adopt(quantity, Result(figure.number, slip))
+            marks.append(Mark(key, figure, true, slip == NO_SLIP, follows, cause))
+            for replay in replays:
+                replay.offer(quantity, Result(figure.number, slip))
     return Report(marks)
+
+
+def _by_quantity(
+    claims: Mapping[str, object], known: Mapping[str, Quantity], calculation: Calculation
+) -> dict[Quantity, list[tuple[str, object]]]:
+    """Each key and its figure, under the quantity that the key stands for."""
+    if not hasattr(claims, "items"):
+        raise TypeError(f"claims must be a dict such as {{'H1': 0.615}}, got {claims!r:.60}")
+    names = Lookup(calculation.records)
+    claimed: dict[Quantity, list[tuple[str, object]]] = defaultdict(list)
+    for key, given in claims.items():
+        if not isinstance(key, str):
+            raise TypeError(f"a key must be a string such as 'H1' or 'dC/dW5', got {key!r:.60}")
+        quantity = known.get(plain_key(key)) or _quantity(key, names, calculation)
+        claimed[quantity].append((key, given))
+    if not claimed:
+        raise ValueError("there are no figures to check: claims is empty")
+    return claimed
 
 
 def plain_key(key: str) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from .. import limits, ops
 from ..value import Value
@@ -51,11 +51,11 @@ def explain(output: Value, wrt: Value | str, *, digits: int = 4) -> Explanation:
     advice = "explain one example's loss, a smaller network or an earlier node"
     steps = records(output, limits.EXPLAINED_NODES, advice)
     check_edges(steps, limits.EDGES_A_NODE * limits.EXPLAINED_NODES, advice)
-    names = Lookup(steps)
-    source = names.find(wrt) if isinstance(wrt, str) else {r.node: r for r in steps}.get(wrt)
+    by_node = {record.node: record for record in steps}
+    source = Lookup(steps).find(wrt) if isinstance(wrt, str) else by_node.get(wrt)
     if source is None:
         assert isinstance(wrt, Value)
-        name = str(wrt.label or variable_names(output).get(wrt, "it"))
+        name = str(wrt.label or variable_names(output).get(wrt, "wrt"))
         slope = derivative(symbol(steps[-1].name), symbol(name))
         return Explanation([Equation(slope, _words("0, as no path joins them"))], 0.0)
     chain = Chain(steps, [source], digits)
@@ -64,7 +64,7 @@ def explain(output: Value, wrt: Value | str, *, digits: int = 4) -> Explanation:
     return Explanation(equations, source.gradient)
 
 
-def legend(equations: Iterable[Equation]) -> list[Equation]:
+def legend(equations: Sequence[Equation]) -> list[Equation]:
     """The meaning of what kinks and softmax bring into the formulas."""
     text = " ".join(side.text for equation in equations for side in equation.sides)
     a, b = symbol("a"), symbol("b")
@@ -75,9 +75,9 @@ def legend(equations: Iterable[Equation]) -> list[Equation]:
     entries = [
         Equation(write(op, operands, 4), _words(meaning))
         for op, operands, meaning in meanings
-        if f"{op.name}(" in text
+        if re.search(rf"\b{op.name}\(", text)
     ]
-    if re.search(r"\bmax\(", text):
+    if any(re.match(r"m\d+ = max\(", f"{e.left.text} = {e.sides[0].text}") for e in equations):
         meaning = "the largest score, held fixed: subtracting it changes no ratio"
         entries.append(Equation(Formula("max", r"\max"), _words(meaning)))
     return entries

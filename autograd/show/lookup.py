@@ -4,24 +4,20 @@ from __future__ import annotations
 
 import difflib
 import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 
 from .records import Record
 
 
 class Lookup:
-    """The records by name. It numbers those that share one, as a neuron used twice makes: z#1."""
+    """The records by name. Where several share one, `z` matches them all and `z#1` just one."""
 
     def __init__(self, records: Sequence[Record]) -> None:
-        counts, seen = Counter(record.name for record in records), Counter[str]()
         self._exact: dict[str, list[Record]] = defaultdict(list)
         self._loose: dict[str, list[Record]] = defaultdict(list)
         for record in records:
-            if counts[name := record.name] > 1:
-                seen[name] += 1
-                record.name = f"{name}#{seen[name]}"
-            for spelling in {name, record.name}:
+            for spelling in {record.name, record.given_name or record.name}:
                 self._exact[spelling].append(record)
                 self._loose[_loosely(spelling)].append(record)
 

@@ -74,7 +74,9 @@ def symbol(name: str, digits: int = 4) -> Formula:
     text = one_line(name)
     runs = enumerate(re.split("([A-Za-z]{2,})", text))  # TeX would space a word as a product
     latex = "".join(rf"\mathit{{{run}}}" if k % 2 else escape(run) for k, run in runs)
-    plain = Formula(text, latex, ATOM, digits)
+    # Such a name needs brackets only under a power: v2² and z#2² would read as two squared.
+    rank = POWER if re.search(r"(^v|#)\d+$|[²³]$", text) else ATOM
+    plain = Formula(text, latex, rank, digits)
     return bracket(plain) if re.search(r"^[\d.]|[-−+*·×/^=\s]", text) else plain
 
 
@@ -128,7 +130,7 @@ def chained(factors: Sequence[Formula]) -> Formula:
 
 
 def _product(x: Formula, y: Formula) -> Formula:
-    if y.rank == SUM and not x.text.endswith(("²", "³")):
+    if y.rank == SUM and not re.search(r"[²³]$|\^", x.text):  # a^b(c + d) could mean two things
         return join([x, y], "", "", PRODUCT)
     gap = BREAK * (len(x.text) + len(y.text) > 40)  # a short product stays on one line
     is_multiple = re.fullmatch(r"−?[\d.]+", x.text) and y.text[:1].isalpha() and y.rank > PRODUCT
@@ -166,9 +168,15 @@ def write(op: Op, operands: Sequence[Term], digits: int) -> Formula:
         sign = one_line(op.symbol)
         latex = _RELATIONS.get(sign, rf"\mathbin{{{escape(sign)}}}")
         return join([_tight(x, PRODUCT), _tight(y, PRODUCT)], f" {sign} ", f" {latex} ", LOOSE)
-    if op.selects and op.name in ops.OPS:  # a variant's further operands only steady its numbers
-        xs = xs[: len(ops.OPS[op.name].partials)]
+    if plain := stands_in_for(op):
+        xs = xs[: len(plain.partials)]
     return replace(called(one_line(op.name), xs), digits=digits)
+
+
+def stands_in_for(op: Op) -> Op | None:
+    """The built-in op, if `op` is the same but for further operands that steady its numbers."""
+    plain = ops.OPS.get(op.name)
+    return plain if plain and op.selects and len(op.partials) > len(plain.partials) else None
 
 
 def called(name: str, xs: Sequence[Formula]) -> Formula:

@@ -13,7 +13,7 @@ from .. import limits
 from ..files import write_atomically
 from .latex import document
 from .notation import BREAK, Formula, as_formula
-from .plaintext import WIDTH, printable
+from .plaintext import WIDTH, as_written, printable
 
 
 class Equation:
@@ -23,7 +23,7 @@ class Equation:
         self.exact = True
         if result is not None:
             sides = (*sides, as_formula(result, digits))
-            shown = float(sides[-1].text.replace("−", "-").replace("∞", "inf"))
+            shown = as_written(result, digits)
             self.exact = math.isclose(shown, result, rel_tol=1e-12) or math.isnan(result)
         self.left, *self.sides = {side.text: side for side in sides}.values()
         self.sides = self.sides or [sides[-1]]

@@ -33,6 +33,11 @@ def number(x: float, digits: int = 4) -> str:
     return (figures + suffix).replace("-", "−")
 
 
+def as_written(x: float, digits: int) -> float:
+    """The number that a reader takes from `number(x, digits)`."""
+    return float(number(x, digits).replace("−", "-").replace("∞", "inf"))
+
+
 def one_line(name: str) -> str:
     """A name that is short enough to draw, with a space for each character that XML forbids."""
     if len(name) > LONGEST_NAME:

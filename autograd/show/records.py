@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import attrgetter
@@ -19,14 +20,18 @@ class Record:
     """One node. The three lists have an entry for each operand."""
 
     node: Value
-    name: str  # its label, else its variable, else a made-up v1, v2, ...; labels may repeat
-    named: bool  # False where the name is made up
+    given_name: str  # its label, else its variable, else nothing
     op: Op | None  # None for a leaf
     value: float  # as recorded, whatever has happened to `.data` since
     gradient: float  # of the root, by this node
     operands: list[Record | float]  # a plain number is a constant, or a node left out
     numbers: list[float]  # the operands' values, as recorded
     slopes: list[float | None]  # None for a constant, and where no path leads on to the root
+    name: str = ""  # as it is shown: see `assign_names`
+
+    @property
+    def named(self) -> bool:
+        return bool(self.given_name)
 
     @property
     def inputs(self) -> list[Record]:
@@ -60,9 +65,6 @@ def records(
     within = None if only is None else _on_paths(root, only, variables)
     nodes = _walk(root, limit, advice, within, depth)
     gradient = {node: node.grad for node in nodes} if stored else gradients(root)
-    given = {node: str(node.label or variables.get(node, "")) for node in nodes}
-    taken = set(given.values())
-    spare = (name for n in itertools.count(1) if (name := f"v{n}") not in taken)
     made: dict[Value | None, Record] = {}
     for node in nodes:
         sources, numbers = recorded(node)
@@ -73,8 +75,7 @@ def records(
                 made[source].value = x  # a leaf's number is recorded by the nodes that use it
         made[node] = Record(
             node,
-            name=given[node] or next(spare),
-            named=bool(given[node]),
+            given_name=str(node.label or variables.get(node, "")),
             op=node.op,
             value=node._out if node.op else node.data,
             gradient=gradient[node],
@@ -82,11 +83,26 @@ def records(
             numbers=list(numbers),
             slopes=[s if source in made else None for source, s in zip(sources, slopes)],
         )
-    return list(made.values())
+    found = list(made.values())
+    assign_names(found)
+    return found
 
 
-def check_edges(shown: Sequence[Record], limit: int, advice: str) -> None:
-    if (count := sum(len(record.inputs) for record in shown)) > limit:
+def assign_names(steps: Sequence[Record]) -> None:
+    """Nodes without a name become v1, v2, ..., and those that share one z#1, z#2, ..."""
+    counts, seen = Counter(record.given_name for record in steps), Counter[str]()
+    spare = (name for n in itertools.count(1) if (name := f"v{n}") not in counts)
+    for record in steps:
+        given = record.given_name
+        seen[given] += 1
+        if not given:
+            record.name = next(spare)
+        else:
+            record.name = given if counts[given] == 1 else f"{given}#{seen[given]}"
+
+
+def check_edges(steps: Sequence[Record], limit: int, advice: str) -> None:
+    if (count := sum(len(record.inputs) for record in steps)) > limit:
         raise ValueError(f"this graph has {count:,} edges and the limit is {limit:,}: {advice}")
 
 

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import math
+import random
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from .chain import textbook_slopes
 from .records import Record
+from .rerun import textbook_slopes, value_at
 
 NO_SLIP = math.inf
+MIXED_REPLAYS, MIXED_NODES = 48, 10_000  # the most of them, and the most nodes in them together
+
+# Whether somebody carries a figure on as written, given (is it right, is it a derivative).
+Habit = Callable[[bool, bool], bool]
 
 
 class Quantity(NamedTuple):
@@ -61,10 +66,10 @@ class Calculation:
 
 
 class Replay:
-    """Works out each quantity from those before it, some of which `adopt` has replaced."""
+    """Works out each quantity from those before it, taking some as written, by `habit`."""
 
-    def __init__(self, calculation: Calculation) -> None:
-        self._calculation = calculation
+    def __init__(self, calculation: Calculation, habit: Habit) -> None:
+        self._calculation, self._habit = calculation, habit
         self.results: dict[Quantity, Result] = {}
         self._slopes: dict[Record, list[Result]] = {}
         # A figure for an inner derivative, ∂a/∂b, acts as an edge from a to b of what it is off by.
@@ -80,30 +85,30 @@ class Replay:
             new = old.number - self._calculation.rate * slope.number
             result = Result(new, min(old.slip, slope.slip))
         else:
-            result = self._value(node, updated)
+            numbers, slip = self._operands(node, updated)
+            value = node.value if numbers == node.numbers else value_at(node, numbers)
+            result = Result(value, slip)
         self.results[quantity] = result
 
-    def adopt(self, quantity: Quantity, figure: Result) -> None:
+    def offer(self, quantity: Quantity, figure: Result) -> None:
+        """Carry on with the written `figure` in place of the result, if that is the habit."""
+        if not self._habit(figure.slip == NO_SLIP, quantity.of is not None):
+            return
         if quantity.of and quantity.of is not self._calculation.root:
             error = Result(figure.number - self.results[quantity].number, figure.slip)
             self._corrections[quantity.node].append((quantity.of, error))
         self.results[quantity] = figure
 
     def _operands(self, node: Record, updated: bool = False) -> tuple[list[float], float]:
-        results = [
-            self.results[Quantity(x, None, updated)] if isinstance(x, Record) else Result(x)
-            for x in node.operands
-        ]
-        return [r.number for r in results], min((r.slip for r in results), default=NO_SLIP)
-
-    def _value(self, node: Record, updated: bool) -> Result:
-        numbers, slip = self._operands(node, updated)
-        if node.op is None or numbers == node.numbers:
-            return Result(node.value, slip)
-        try:
-            return Result(node.op.evaluate(numbers), slip)
-        except (ValueError, ArithmeticError):  # these figures lead nowhere
-            return Result(math.nan, slip)
+        """The numbers that go into `node`, and the earliest slip among them."""
+        numbers, slip = list(node.numbers), NO_SLIP
+        for k, x in enumerate(node.operands):
+            if isinstance(x, Record):
+                result = self.results[Quantity(x, None, updated)]
+                slip = min(slip, result.slip)
+                if result.number != x.value:  # else as recorded: `.data` may have moved in between
+                    numbers[k] = result.number
+        return numbers, slip
 
     def _derivative(self, top: Record, node: Record) -> Result:
         edges = [(user, self._local(user)[k]) for user, k in self._calculation.uses[node]]
@@ -119,7 +124,7 @@ class Replay:
         if node not in self._slopes:
             (numbers, slip), out = self._operands(node), self.results[Quantity(node)]
             slopes = node.slopes
-            untaken = all(slope is None for slope in slopes)
+            untaken = all(slope is None for slope in slopes)  # so none was recorded
             if numbers != node.numbers or out.number != node.value or untaken:
                 slopes = [
                     math.nan if s is None else s for s in textbook_slopes(node, numbers, out.number)
@@ -129,3 +134,23 @@ class Replay:
                 for new, old in zip(slopes, node.slopes)
             ]
         return self._slopes[node]
+
+
+def replays_of(calculation: Calculation) -> list[Replay]:
+    """The ways in which people work. The first is the truth, and only the last two follow slips.
+
+    Some figures are copied from the page and others stay in the calculator at full length, so a
+    figure has several right answers. There are too many mixtures to try all, so a fixed few are.
+    """
+    coin = random.Random(0)
+    mixtures = min(MIXED_REPLAYS, MIXED_NODES // len(calculation.records))
+    habits: list[Habit] = [
+        lambda right, derivative: False,
+        lambda right, derivative: right,
+        lambda right, derivative: right and derivative,
+        lambda right, derivative: right and not derivative,
+        *[lambda right, derivative: right and coin.random() < 0.5] * mixtures,
+        lambda right, derivative: right or derivative,
+        lambda right, derivative: True,
+    ]
+    return [Replay(calculation, habit) for habit in habits]

@@ -106,9 +106,37 @@ def test_gradients_are_of_the_mean_loss_and_leave_grad_alone(ax):
     assert all(p.grad is NO_GRADIENT for p in model.parameters())
 
 
+def test_layers_that_refer_back_to_their_model_keep_their_own_gradients(ax):
+    model = nn.MLP.from_weights([[[2]], [[-3]]], activation="linear")
+    for layer in model.layers:
+        layer.owner = model
+    nn.plot_gradients(model, [1, 3], [0, 0], ax=ax)
+    assert ax.lines[0].get_ydata().tolist() == [180, 120]
+
+
 def test_dead_relus_are_counted(ax):
     nn.plot_gradients(nn.MLP.from_weights([[[-1, -1]], [[1], [1]]]), [1, 2], [1, 1], ax=ax)
     assert [text.get_text().split() for text in ax.texts] == [["2/2", "zero"]] * 2
+
+
+def test_gradients_that_cancel_are_counted_and_their_rounding_is_not_plotted(ax):
+    xs = np.linspace(-1, 1, 21)  # an odd network on odd data: no bias has a gradient
+    nn.plot_gradients(nn.MLP(1, [4, 1], activation="tanh", seed=0), xs, xs**3, ax=ax)
+    assert [text.get_text().split() for text in ax.texts] == [["4/8", "cancel"], ["1/5", "cancel"]]
+    assert ax.get_ylim()[0] > 1e-8
+
+
+def test_notes_lie_clear_of_one_another_the_dots_and_the_legend():
+    ax, xs = Figure(figsize=(6, 4)).subplots(), np.linspace(-1, 1, 21)
+    for name in "tanh", "sigmoid", "relu":
+        model = nn.MLP(1, [6, 6, 6, 1], activation=name, seed=1)
+        nn.plot_gradients(model, xs, xs**3, ax=ax, label=name)
+    ax.figure.draw_without_rendering()
+    boxes = [part.get_window_extent() for part in (*ax.texts, ax.get_legend())]
+    assert len(boxes) > 5
+    assert [box.count_overlaps(boxes) for box in boxes] == [1] * len(boxes)
+    dots = ax.transData.transform(np.concatenate([c.get_offsets() for c in ax.collections]))
+    assert max(box.y1 for box in boxes[:-1]) < dots[:, 1].min() < dots[:, 1].max() < ax.bbox.y1
 
 
 def test_a_users_module_is_split_by_its_attributes(ax):

@@ -159,3 +159,22 @@ def test_an_error_in_the_second_forward_pass_leaves_the_model_whole():
 def test_bad_input_names_its_cause(model, changes, error, words):
     with pytest.raises(error, match=words):
         solve(**{"model": model, "x": [0.5, 0.3], "y": 1, "loss": nn.mse, "lr": 0.1, **changes})
+
+
+@pytest.mark.parametrize(("weight", "line"), [(12, "≈ 12\n"), (40, "= 40\n")])
+def test_a_saturated_output_is_not_written_as_the_log_of_zero(weight, line):
+    model = MLP.from_weights([[[weight]]], output="sigmoid")
+    assert f"L = −log(1 − a1_1) {line}" in solve(model, 1, 0, loss=nn.log_loss, lr=0.1).text
+
+
+def test_a_saturated_loss_may_follow_from_the_rounded_output():
+    model = MLP.from_weights([[[7.7]]], output="sigmoid")  # 0.999547, and −log(0.0005) is 7.601
+    solution = solve(model, 1, 0, loss=nn.log_loss, lr=0.1)
+    assert solution.check({"a1_1": "0.9995", "L": "7.601"}).wrong == []
+    assert solution.check({"L": "7.601"}).wrong == ["L"]
+
+
+@pytest.mark.parametrize(("bias", "said"), [(1, True), ([1, 1], False)])
+def test_the_four_equations_are_qualified_for_a_shared_bias(bias, said):
+    solution = solve(MLP.from_weights([[[1, 2]]], [bias]), 1, [0, 0], loss=nn.mse, lr=0.1)
+    assert ("several neurons share" in flat(solution)) is said

@@ -186,3 +186,36 @@ def test_a_student_who_rounds_every_step_and_carries_it_on_is_right(seed):
     write("w'", w.data - 0.5 * write("dcost/dw", by_z * x.data))
     assert check(cost, claims, lr=0.5).wrong == []
     assert check(cost, {**claims, "w'": float(claims["w'"]) + 0.5}, lr=0.5).wrong == ["w'"]
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_a_student_who_keeps_some_figures_in_the_calculator_is_right(seed):
+    chance = random.Random(seed)
+    w, v, x = (Value(round(chance.uniform(-2, 2), 2), label=name) for name in "wvx")
+    cost = ((v * (w * x).named("z").tanh().named("h")).named("o") - 1) ** 2
+    claims = {}
+
+    def write(key, number):
+        claims[key] = f"{number:.3f}"
+        return chance.choice([number, float(claims[key])])
+
+    h = write("h", math.tanh(write("z", w.data * x.data)))
+    by_o = write("dcost/do", 2 * (write("o", v.data * h) - 1))
+    write("dcost/dv", by_o * h)
+    assert check(cost, claims).wrong == []
+    assert check(cost, {**claims, "dcost/dv": f"{by_o * h + 0.03:.3f}"}).wrong == ["dcost/dv"]
+
+
+def test_marking_draws_none_of_the_users_random_numbers(cost):
+    before = random.getstate()
+    check(cost, {"H1": "0.615", "O1": "0.645"})
+    assert random.getstate() == before
+
+
+def test_a_leaf_that_changed_between_its_uses_is_marked_as_recorded():
+    w = Value(2)
+    a = w * 3
+    w.data = 5
+    y = a + w * w
+    assert check(y, {"a": 6, "y": 31, "dy/dw": 13}).wrong == []
+    assert check(y, {"a": 15}).wrong == ["a"]

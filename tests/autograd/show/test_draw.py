@@ -187,3 +187,14 @@ def test_a_bad_option_is_named(option):
 def test_a_list_of_outputs_is_not_a_root():
     with pytest.raises(TypeError, match=r"one Value.*got list"):
         draw([Value(1), Value(2)])
+
+
+def test_nodes_that_share_a_name_are_told_apart():
+    y = (Value(1, label="z").tanh().named("z") ** 2).named("y")
+    assert boxes(draw(y))["z#2"].words[1] == "= tanh(z#1)"
+    assert "local \\u2202z#2/\\u2202z#1" in autograd.steps(y).html
+
+
+def test_a_made_up_name_is_bracketed_under_a_power():
+    y = (Value(3, label="x") - 1) ** 2
+    assert boxes(draw(y))["y"].words[1] == "= (v1)²"

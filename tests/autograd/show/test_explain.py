@@ -117,7 +117,7 @@ def test_no_path_gives_zero_and_the_output_itself_one():
     y = autograd.where(True, x, other)
     assert [explain(y, v).gradient for v in (other, Value(0), y)] == [0, 0, 1]
     assert flat(explain(y, other)) == "∂y/∂other = 0"
-    assert "no path" in flat(explain(y, Value(0)))
+    assert flat(explain(y, Value(0))) == "∂y/∂wrt = 0, as no path joins them"
 
 
 def test_it_uses_the_recorded_numbers_and_leaves_grad_alone():
@@ -234,3 +234,10 @@ def test_a_multiple_is_typeset_as_one_factor_of_the_chain():
     h = x**2
     y = h * 5
     assert r"5 \cdot 2\,x = 5 \cdot 6" in explain(y, x).latex
+
+
+@pytest.mark.parametrize("name", ["smoothstep", "twins", "max"])
+def test_a_users_op_is_not_given_the_meaning_of_a_built_in_one(name):
+    x = Value(3)
+    y = Op(name, lambda x: x, lambda x, out: 1)(x) * x
+    assert explain(y, x).text == f"∂y/∂x = x + {name}(x) = 6"

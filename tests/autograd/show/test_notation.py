@@ -22,6 +22,8 @@ a, b, c = map(symbol, "abc")
         (write(ops.multiply, [1.0, a], 4), "1·a"),
         (write(ops.subtract, [a, -2.0], 4), "a − (−2)"),
         (symbol("x1*w1") ** 2, "(x1*w1)²"),
+        (a**b * (a + c), "a^b·(a + c)"),
+        (symbol("x²") ** 2 / symbol("v1"), "(x²)²/v1"),
         ((a > 0) * b, "(0 < a)·b"),
         (Op("mix", max, max, max, symbol="@")(a, b + c), "a @ (b + c)"),
     ],

@@ -122,8 +122,8 @@ def test_a_notebook_shows_the_frame_or_once_sanitised_the_picture(page):
 def test_labels_stay_text(page, label):
     page.set_content(steps(Value(1, label=label).exp().named(label))._repr_html_())
     frame = page.frame_locator("iframe")
-    expect(frame.locator("#words")).to_have_text(f"{label} = 1")
-    expect(frame.locator("#n0 text").first).to_have_text(label)
+    expect(frame.locator("#words")).to_have_text(f"{label}#1 = 1")
+    expect(frame.locator("#n0 text").first).to_have_text(f"{label}#1")
 
 
 def test_the_lit_node_of_a_long_graph_is_scrolled_into_view(page):
