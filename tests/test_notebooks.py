@@ -1,5 +1,6 @@
 """The notebooks run, and what is committed of them reads well with nothing run."""
 
+import os
 import re
 import sys
 from pathlib import Path
@@ -46,7 +47,7 @@ def test_it_runs_to_the_committed_kinds_of_output_and_leaves_no_file(path, tmp_p
     client = NotebookClient(notebook, km=kernels, timeout=300, coalesce_streams=True)
     client.execute(cwd=str(tmp_path), cleanup_kc=True)
 
-    assert notebook.cells.pop().outputs[0].text.strip() == sys.executable
+    assert notebook.cells.pop().outputs[0].text.strip() == os.path.abspath(sys.executable)
     assert kinds_of_output(notebook) == kinds_of_output(read(path))
     assert not any(": False" in output.get("text", "") for output in outputs(notebook))
     assert list(tmp_path.iterdir()) == []
