@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+TOO_OLD := gradwalk needs Python 3.10 or later. Name one, as in: make demo PYTHON=python3.12
 
 .PHONY: demo notebooks refresh-notebooks test bench lint
 
@@ -26,7 +27,10 @@ lint: .venv/has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+# A set-up that fails, as on Debian without python3-venv, must start afresh the next time.
+.DELETE_ON_ERROR:
 .venv/pyvenv.cfg:
+	@$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 10) and '$(TOO_OLD)')"
 	$(PYTHON) -m venv .venv
 
 # Each target installs only the extra that it needs.
