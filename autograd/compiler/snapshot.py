@@ -208,8 +208,10 @@ def _is_users(thing: object) -> bool:
 
 
 @cache
-def _is_library(module: str | None) -> bool:
-    package = (module or "").partition(".")[0]
+def _is_library(module: object) -> bool:
+    if not isinstance(module, str):  # Cython's function type has a descriptor for a `__module__`
+        return module is not None
+    package = module.partition(".")[0]
     path = getattr(sys.modules.get(package), "__file__", None) or ""
     ours = package in ("autograd", "nn")
     return ours or package in sys.stdlib_module_names or "-packages" in path
