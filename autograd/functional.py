@@ -69,7 +69,7 @@ def _as_recorded(node: Value | None, number: float) -> Scalar:
     if node is None:
         return number
     changed = node._data is not number and node._data != number
-    return make_node(ops.identity, [node], [number], number) if changed else node
+    return make_node(ops.identity, (node,), (number,), number) if changed else node
 
 
 def value_and_grad(f: Callable[..., Any]) -> Callable[..., tuple[Any, Any]]:

@@ -37,8 +37,10 @@ def _power(x: float, y: float) -> float:
 
 
 def _power_by_base(x: Any, y: Any, out: Any) -> Any:
+    if type(y) is float and y == 2.0:
+        return 2.0 * x
     if type(y) is float and abs(y) < 2.0**53 and (y - 1.0) + 1.0 == y:  # y - 1 is exact
-        return 2.0 * x if y == 2.0 else y * x ** (y - 1.0) if y else 0.0
+        return y * x ** (y - 1.0) if y else 0.0
     base = where((abs(x) < 1e-308) * (y == 0), 1.0, x)  # x**0 is flat even where 1 / x overflows
     lost = y - ((y - 1.0) + 1.0)  # what y - 1 rounds away, which a huge base would magnify
     slope = y * power(base, y - 1.0) * power(where(base < math.inf, base, 1.0), constant(lost))

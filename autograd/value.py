@@ -16,6 +16,8 @@ from . import ops
 from .op import Flat, Op, Recorder, Reduction, as_float
 
 Scalar: TypeAlias = "Value | float"
+Sources: TypeAlias = "tuple[Value | None, ...]"
+Numbers = tuple[float, ...]  # the garbage collector learns to skip a tuple of floats
 
 # Two zeros that can be told from a computed 0.0, and from each other, with `is`.
 NO_GRADIENT = float("0")  # `.grad` before any backward pass
@@ -123,7 +125,7 @@ class Value(Recorder):
 
     op: Op | None  # None for a leaf
     # The operands (None for a plain number), then their numbers and the result as they were
-    # at the time. A node made by `record` has a list of them all in `_left` and in `_x`.
+    # at the time. A node made by `record` has a tuple of them all in `_left` and in `_x`.
     _left: Any
     _right: Any
     _x: Any
@@ -253,16 +255,17 @@ def record(op: Op, operands: Sequence[Any]) -> Value:
     return result if type(op) is Flat else make_node(op, sources, numbers, float(result))
 
 
-def split(operands: Sequence[Any]) -> tuple[list[Value | None], list[float]]:
+def split(operands: Sequence[Any]) -> tuple[Sources, Numbers]:
     """The operands that are Values, with None for the others, and the numbers of them all."""
     try:
-        return list(operands), [x._data for x in operands]
+        return tuple(operands), tuple([x._data for x in operands])
     except AttributeError:
         sources = [x if isinstance(x, Value) else None for x in operands]
-        return sources, [x._data if isinstance(x, Value) else as_float(x) for x in operands]
+        numbers = [x._data if isinstance(x, Value) else as_float(x) for x in operands]
+        return tuple(sources), tuple(numbers)
 
 
-def make_node(op: Op, sources: list[Value | None], numbers: list[float], out: float) -> Value:
+def make_node(op: Op, sources: Sources, numbers: Numbers, out: float) -> Value:
     node = _blank(Value)
     node._data = node._out = out
     node.grad, node.label, node.op = NO_GRADIENT, "", op
@@ -271,15 +274,15 @@ def make_node(op: Op, sources: list[Value | None], numbers: list[float], out: fl
     return node
 
 
-def recorded(node: Value) -> tuple[list[Value | None], list[float]]:
+def recorded(node: Value) -> tuple[Sources, Numbers]:
     """What `split` gave for a node's operands when it was made."""
     if node.op is None:
-        return [], []
-    if type(node._left) is list:
+        return (), ()
+    if type(node._left) is tuple:
         return node._left, node._x
     if len(node.op.partials) == 1:
-        return [node._left], [node._x]
-    return [node._left, node._right], [node._x, node._y]
+        return (node._left,), (node._x,)
+    return (node._left, node._right), (node._x, node._y)
 
 
 def labels_of(sources: Sequence[Value | None]) -> list[str]:
@@ -297,7 +300,7 @@ def topological_order(root: Value, since: int = 0) -> list[Value]:
         left, right = node._left, node._right
         if left is right is None or node._serial < since:
             continue
-        if type(left) is list:
+        if type(left) is tuple:
             if not seen.issuperset(left):  # a layer's neurons share their inputs
                 found += (fresh := set(left) - seen)
                 seen |= fresh
@@ -325,7 +328,7 @@ def _apply_chain_rule(order: list[Value]) -> None:
                 leaves += upstream
             elif upstream is _UNREACHED:
                 continue
-            elif type(left) is list:
+            elif type(left) is tuple:
                 for source, slope in zip(left, _slopes(node, op, node._x, node._out)):
                     if source is not None and slope is not None:
                         source._flow += upstream * slope

@@ -95,4 +95,5 @@ def rows():
         times = step_times(LARGE, 32, optimizer)
         first, second = (a * b for a, b in pairwise(LARGE.widths))
         share = 32 * (2 * first + 3 * second) / times["ours"] / peak_rate()
-        yield row(f"`fit` step: {LARGE}, batch 32, {optimizer} ({share:.0%} of FMA peak)", times, 2)
+        work = f"`fit` step: {LARGE}, batch 32, {optimizer} ({share:.0%} of FMA peak)"
+        yield row(work, times, 1.2 if share >= 0.7 else 2)  # near the peak, little is left to gain

@@ -41,8 +41,6 @@ def rows():
     for name, results in ("`fit` step", steps), ("`predict`", predictions):
         ranked = sorted(results, key=lambda work: ratio(results[work]))
         ranks = {"worst": 0, "second worst": 1, "median": len(ranked) // 2}
-        if os.environ.get("SHOW_ALL"):
-            ranks = {f"no. {k + 1}": k for k in range(len(ranked))}
         for rank, k in ranks.items():
             title = f"{name}, {rank} of {len(ranked)} from seed {seed}: {ranked[k]}"
             yield row(title, results[ranked[k]], 2)
