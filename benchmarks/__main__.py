@@ -7,7 +7,17 @@ from importlib.metadata import version
 
 from llvmlite.binding import get_host_cpu_name
 
-SECTIONS = ["eager", "training", "prediction", "functions", "cold", "untuned", "calls", "scaling"]
+SECTIONS = [
+    "eager",
+    "training",
+    "prediction",
+    "functions",
+    "cold",
+    "untuned",
+    "wide",
+    "calls",
+    "scaling",
+]
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(SECTIONS):

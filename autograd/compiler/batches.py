@@ -19,6 +19,7 @@ from .trace import Trace
 from .update import update_formulas
 
 Floats = NDArray[np.float64]
+_WIDE = 8  # columns; the processor fetches narrower rows in good time by itself
 
 
 class RowMap:
@@ -29,6 +30,8 @@ class RowMap:
         self._inputs, self._outputs = (
             Stream(program.memory, len(x)) for x in (program.inputs, program.outputs)
         )
+        if len(program.inputs) >= _WIDE:
+            program.read_ahead = self._inputs.address
         self.outputs = len(program.outputs)
         self._players: dict[int, Player] = {}
 

@@ -115,6 +115,12 @@ class Expr:
     def broadcast(self, width: int) -> Expr:
         return self.read(FLOAT).repeat(width)
 
+    def prefetch(self) -> None:
+        """A hint to bring this address into the cache. It is harmless at any address."""
+        pointer = Expr(self.code, self.code.builder.inttoptr(self.raw, POINTER))
+        read_keep_data = [self.code.constant(flag, ir.IntType(32)) for flag in (0, 3, 1)]
+        self.code.call("llvm.prefetch.p0", ir.VoidType(), pointer, *read_keep_data)
+
     def store(self, x: Expr) -> None:
         builder = self.code.builder
         builder.store(x.raw, builder.inttoptr(self.raw, POINTER), align=WORD)

@@ -11,6 +11,8 @@ from . import formula
 from .emit import WORD, Code, Expr, joined
 from .formula import ROWS, Shape
 
+_CACHE_LINE = 64  # bytes
+
 
 def elementwise(code: Code, lanes: int, at_once: int, shape: Shape) -> None:
     """A formula on `at_once` members at a time."""
@@ -60,22 +62,26 @@ def accumulate(code: Code, lanes: int, factors: int) -> None:
     code.loop(members, member)
 
 
-def matmul(code: Code, height: int, width: int, padded: int, finish: Shape) -> None:
+def matmul(code: Code, height: int, width: int, padded: int, finish: Shape, ahead: bool) -> None:
     """C[i][j] = sum over k of A[i][k] * B[k][j], in tiles that stay in registers.
 
     A[i][k] is at a_rows[i] + a_columns[k], so A may be stored either way round. B and C have
     tables of rows, read from the offset `start`. B is read `padded` wide, to whole vectors.
+    With `ahead`, it also draws the next rows of a stream into the cache as it works.
     """
-    arguments = code.first_arguments(8 + len(finish[0]) + len(finish[2]))
-    down, across, depth, start, a_rows, a_columns, b_rows, c_rows, *others = arguments
+    arguments = code.first_arguments(9 + len(finish[0]) + len(finish[2]))
+    down, across, depth, start, a_rows, a_columns, b_rows, c_rows, stream, *others = arguments
 
     def strip(i: Expr) -> None:
         a = [a_rows[i * height + r] for r in range(height)]
 
         def tile(j: Expr) -> None:
             offset = start + j * (width * WORD)
+            upcoming = _upcoming(stream, width, depth) if ahead else None
 
             def term(k: Expr, *totals: Expr) -> list[Expr]:
+                if upcoming:
+                    (upcoming + k * _CACHE_LINE).prefetch()
                 b, column = (b_rows[k] + offset).load(padded), a_columns[k]
                 return [(x + column).broadcast(padded).times_plus(b, t) for x, t in zip(a, totals)]
 
@@ -86,6 +92,15 @@ def matmul(code: Code, height: int, width: int, padded: int, finish: Shape) -> N
         code.loop(across, tile)
 
     code.loop(down, strip)
+
+
+def _upcoming(stream: Expr, rows: int, lines: Expr) -> Expr:
+    """Claim the next few cache lines of the stream's next `rows` rows, and give the first."""
+    cursor, data, stride, _, claimed = (stream[k] for k in range(5))
+    first, last = data + cursor * stride, data + (cursor + rows) * stride
+    start = (claimed < first).select(first, (claimed < last).select(claimed, last))
+    (stream + 4 * WORD).store(start + lines * _CACHE_LINE)
+    return start
 
 
 def inner(code: Code, chunk: int, tail: int, finish: Shape) -> None:

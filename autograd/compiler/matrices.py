@@ -59,6 +59,7 @@ def matrix_product(
     *,
     width: int,
     finish: Formula = STORE,
+    stream: int = 0,
 ) -> list[Instruction]:
     """Cut `kernels.matmul` into the largest tiles that the registers hold."""
     machine, listing = memory.machine, []
@@ -69,8 +70,8 @@ def matrix_product(
             padded = machine.padded(wide)
             tallest = min(8, machine.registers * 3 // 4 // -(-padded // machine.vector))
             for top, tall, down in _even_tiles(len(a_rows), tallest):
-                routine = kernels.matmul, tall, wide, padded, finish.shape
-                tables = a_rows[top:], a_columns, b_rows, c_rows[top:]
+                routine = kernels.matmul, tall, wide, padded, finish.shape, bool(stream)
+                tables = a_rows[top:], a_columns, b_rows, c_rows[top:], stream
                 listing.append(
                     (routine, down, across, len(b_rows), left * WORD, *tables, *finish.arguments)
                 )

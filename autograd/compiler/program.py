@@ -58,6 +58,7 @@ class Program:
         fit = _BLOCK_FLOATS // (len(self.inputs) + len(self._stored) + 1)
         self.lanes = min(memory.machine.lanes, 1 << max(1, fit).bit_length() - 1)
         self._uniform = self._place_leaves(leaves, leading)
+        self.read_ahead = 0  # the address of a stream for matrix products to prefetch, if any
         self._dense: dict[Group, Any] = {}
         self.prologue: list[Instruction] = []  # all that is the same for every example
         for each in self._passes:
@@ -152,7 +153,13 @@ class Program:
                 return inner_products(self.memory, triples, depth)
         columns = (weights[:, 0] - weights[0, 0]).tolist()
         return matrix_product(
-            self.memory, weights[0].tolist(), columns, inputs.tolist(), outputs, width=lanes
+            self.memory,
+            weights[0].tolist(),
+            columns,
+            inputs.tolist(),
+            outputs,
+            width=lanes,
+            stream=self.read_ahead,
         )
 
     def _matrix(self, layer: Group) -> Any:

@@ -20,7 +20,8 @@ class Stream:
 
     def __init__(self, memory: Memory, columns: int, ordered: bool = False) -> None:
         self._memory, self._columns, self._ordered = memory, columns, ordered
-        self._state = memory.words([0, 0, columns * WORD, 0])  # cursor, data, stride, order
+        self._state = memory.words([0] * 5)  # cursor, data, stride, order, prefetched up to
+        self.address = address_of(self._state)
         self._arrays: tuple[object, ...] = ()
 
     @property
@@ -33,7 +34,7 @@ class Stream:
             raise ValueError(f"expected rows of {columns} floats, got {table.dtype}{table.shape}")
         self._arrays = table, order
         at = address_of(order) if self._ordered else 0
-        self._state[:] = cursor, address_of(table), columns * WORD, at
+        self._state[:] = cursor, address_of(table), columns * WORD, at, 0
 
     def close(self) -> None:
         self._arrays = ()
@@ -46,7 +47,7 @@ class Stream:
         return self._move(count, lanes, list(rows), writing=True)
 
     def _move(self, count: int, lanes: int, rows: list[int], writing: bool) -> list[Instruction]:
-        memory, state, floats = self._memory, address_of(self._state), lanes * len(rows)
+        memory, state, floats = self._memory, self.address, lanes * len(rows)
         one_row = lanes == 1 and 0 < floats <= _LONGEST_COPY and is_run(rows)
         if one_row or (len(rows) == 1 and count == lanes and not self._ordered):
             return [((kernels.copy_rows, self._ordered, floats, writing), count, state, rows[0])]
