@@ -65,6 +65,8 @@ def cross_entropy(prediction: Any, target: Any) -> Any:
         whole = logsumexp(z for z, _ in pairs)
         return ops.sum(_times(t, whole - z) for z, t in pairs)
     chosen = _pick("cross_entropy", logits, targets[0])
+    if current_tracer():  # `chosen` is then a node of its own, and `is` cannot find it
+        return logsumexp([where(targets[0] == k, 0.0, z - chosen) for k, z in enumerate(logits)])
     return logsumexp([0.0 if z is chosen else z - chosen for z in logits])
 
 

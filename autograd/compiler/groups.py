@@ -125,6 +125,7 @@ def _sort_key(graph: Graph, example: int, rank: dict[int, int]) -> Any:
     slots = sorted(range(1, len(node)), key=lambda k: graph.nodes[node[k]][0] in LEAVES)
     if node[0] in REDUCTIONS:
         slots = [1]
+    slots = [k for k in slots if graph.nodes[node[k]][0] != "number"]  # which lie anywhere
     return lambda i: [rank[graph.nodes[i][k]] for k in slots]
 
 

@@ -7,6 +7,7 @@ import pickle
 import random
 from concurrent.futures import ThreadPoolExecutor
 
+import mpmath
 import numpy as np
 import pytest
 
@@ -304,3 +305,13 @@ def test_threads_training_models_of_one_shape_do_not_disturb_each_other(eager_st
     with ThreadPoolExecutor(3) as pool:
         assert list(pool.map(train, models)) == expected
     assert not eager_steps
+
+
+def test_a_confident_class_keeps_its_tiny_gradient():
+    model = nn.MLP.from_weights([[[40.0, 0.0, 1.0]]], [[0.0, 0.0, 0.0]])
+    nn.fit(
+        model, [1], [0], epochs=1, loss=nn.cross_entropy, optimizer=nn.SGD(model.parameters(), 1)
+    )
+    others = 1 + mpmath.e
+    step = float(others / (mpmath.exp(40) + others))
+    assert model.layers[0].neurons[0].b.data == pytest.approx(step, rel=1e-13, abs=0)
