@@ -5,9 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from .op import as_float
 from .value import Value
 
 Shape = Any  # None for a number, ("array", dimensions), or (list or tuple, the items' shapes)
+
+
+def as_number(x: Any) -> float:
+    """The float in a Value, or any real number as a float."""
+    return x.data if isinstance(x, Value) else as_float(x)
 
 
 def flatten(x: Any) -> tuple[list[Any], Shape]:

@@ -13,8 +13,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from . import ops
-from .containers import flatten, unflatten
-from .op import as_float
+from .containers import as_number, flatten, unflatten
 from .value import (
     Scalar,
     Value,
@@ -144,7 +143,7 @@ def gradcheck(f: Callable[..., Any], *args: Any, tolerance: float = 1e-6) -> boo
     True
     """
     given, shape = flatten(args)
-    point = [x.data if isinstance(x, Value) else as_float(x) for x in given]
+    point = [as_number(x) for x in given]
     names = [
         f"argument {i}" + (f"[{j}]" if arranged else "")
         for i, (numbers, arranged) in enumerate(map(flatten, args))

@@ -1,12 +1,15 @@
-"""Checks on single numbers that a user passes, with errors that name the argument."""
+"""Checks on what a user passes, with errors that name the argument."""
 
 from __future__ import annotations
 
 import math
 import operator
+from collections.abc import Mapping
 from typing import Any
 
 from autograd.op import as_float
+
+NOT_ROWS = (str, bytes, Mapping, set, frozenset)  # they have a length, but no numbers in order
 
 
 def whole(name: str, given: Any, *, least: int) -> int:

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sized
+from collections.abc import Callable, Collection, Iterator, Sized
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from autograd import Value
-from autograd.op import as_float
+from autograd.containers import as_number
+
+from .arguments import NOT_ROWS
 
 Table = NDArray[np.float64]
-_NOT_ROWS = (str, bytes, Mapping, set, frozenset)  # they have a length, but no numbers in order
 
 
 def as_examples(inputs: Any, targets: Any) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -30,7 +30,7 @@ def as_table(name: str, data: Any) -> NDArray[Any]:
     """A 2-D array of numbers. Whole numbers stay whole, so that they can serve as indices."""
     if isinstance(data, Iterator):
         data = list(data)
-    if isinstance(data, _NOT_ROWS) or not isinstance(data, Sized):
+    if isinstance(data, NOT_ROWS) or not isinstance(data, Sized):
         raise TypeError(f"{name} must be a list, an array or a data frame, got {data!r:.60}")
     try:
         table = np.asarray(data)
@@ -57,7 +57,7 @@ def check_finite(name: str, table: NDArray[Any]) -> None:
 
 
 def _cell_by_cell(name: str, data: Any) -> Table:
-    rows = [r if isinstance(r, Collection) and not isinstance(r, _NOT_ROWS) else [r] for r in data]
+    rows = [r if isinstance(r, Collection) and not isinstance(r, NOT_ROWS) else [r] for r in data]
     try:
         return _converted(name, rows, as_number)
     except TypeError:  # one stray "?" makes text of a whole column of a file: point to it, if so
@@ -78,10 +78,6 @@ def _converted(name: str, rows: list[Any], convert: Callable[[Any], float]) -> T
                 f"got {len(table[-1])}"
             )
     return np.array(table)
-
-
-def as_number(cell: Any) -> float:
-    return cell.data if isinstance(cell, Value) else as_float(cell)
 
 
 def _as_number_or_its_text(cell: Any) -> float:

@@ -12,7 +12,7 @@ from autograd.containers import flatten
 from autograd.value import NO_GRADIENT
 
 from .activations import ACTIVATIONS, Activation, checked_activation, display_name, tidy_name
-from .arguments import finite, whole
+from .arguments import NOT_ROWS, finite, whole
 from .initialisation import Init, initialiser, seeded
 
 if TYPE_CHECKING:
@@ -341,7 +341,7 @@ def blueprint(module: Any) -> Hashable | None:
 
 def _inputs(module: Module, x: Any, count: int) -> list[Any]:
     if type(x) is not list:
-        if isinstance(x, (str, bytes, Mapping, set, frozenset)):
+        if isinstance(x, NOT_ROWS):
             raise TypeError(f"{type(module).__name__} expects a list of numbers, got {x!r:.60}")
         x = flatten(list(x) if isinstance(x, Iterable) and not hasattr(x, "ndim") else x)[0]
     if len(x) != count:

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from autograd.compiler.trace import Trace, Untraceable, trace
-from autograd.containers import flatten
+from autograd.containers import as_number, flatten
 from autograd.value import current_tracer
 
-from .data import Table, as_number, as_table, at_row, check_finite
+from .data import Table, as_table, at_row, check_finite
 from .eager import warn_eager
 from .modules import Module, blueprint
 

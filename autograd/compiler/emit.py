@@ -103,11 +103,11 @@ class Expr:
             [0] * width
         )
 
+    def pointer(self) -> Expr:
+        return Expr(self.code, self.code.builder.inttoptr(self.raw, POINTER))
+
     def read(self, kind: Any) -> Expr:
-        builder = self.code.builder
-        return Expr(
-            self.code, builder.load(builder.inttoptr(self.raw, POINTER), typ=kind, align=WORD)
-        )
+        return Expr(self.code, self.code.builder.load(self.pointer().raw, typ=kind, align=WORD))
 
     def load(self, width: int) -> Expr:
         return self.read(ir.VectorType(FLOAT, width))
@@ -117,13 +117,11 @@ class Expr:
 
     def prefetch(self) -> None:
         """A hint to bring this address into the cache. It is harmless at any address."""
-        pointer = Expr(self.code, self.code.builder.inttoptr(self.raw, POINTER))
         read_keep_data = [self.code.constant(flag, ir.IntType(32)) for flag in (0, 3, 1)]
-        self.code.call("llvm.prefetch.p0", ir.VoidType(), pointer, *read_keep_data)
+        self.code.call("llvm.prefetch.p0", ir.VoidType(), self.pointer(), *read_keep_data)
 
     def store(self, x: Expr) -> None:
-        builder = self.code.builder
-        builder.store(x.raw, builder.inttoptr(self.raw, POINTER), align=WORD)
+        self.code.builder.store(x.raw, self.pointer().raw, align=WORD)
 
 
 def joined(parts: Sequence[Expr]) -> Expr:

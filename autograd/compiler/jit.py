@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..containers import Shape, flatten, unflatten
+from ..containers import Shape, as_number, flatten, unflatten
 from ..functional import inside_grad
 from ..op import as_float
 from ..value import Value, current_tracer, tracers
@@ -131,7 +131,7 @@ class _Compiled:
 
     def eagerly(self, given: Sequence[Any]) -> Any:
         results, shape = flatten(self._on_values([Value(x) for x in flatten(given)[0]]))
-        return unflatten([y.data if isinstance(y, Value) else as_float(y) for y in results], shape)
+        return unflatten([as_number(y) for y in results], shape)
 
 
 def _size(shape: Shape) -> int:
